@@ -1,0 +1,1 @@
+"""The vocabulary that simulation, data and models share."""

@@ -1,0 +1,48 @@
+"""Small helpers for pytrees of arrays that may live on the host or on a device."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import jax
+import numpy as np
+
+Tree = TypeVar("Tree")
+
+if TYPE_CHECKING:
+    AnyArray = Any  # A union would need narrowing at each use, though both sides serve.
+else:
+    AnyArray = jax.Array | np.ndarray
+
+
+def stack(trees: Sequence[Tree]) -> Tree:
+    """Joins like trees along a new leading axis, on the host."""
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
+
+
+def take(tree: Tree, index: Any) -> Tree:
+    """Indexes the leading axis of every leaf."""
+    return jax.tree.map(lambda leaf: leaf[index], tree)
+
+
+def pad_rows(array: np.ndarray, rows: int, mode: Any = "constant") -> np.ndarray:
+    """Lengthens the leading axis to `rows`, with zeros or as `np.pad`'s `mode` says."""
+    return np.pad(array, [(0, rows - len(array))] + [(0, 0)] * (array.ndim - 1), mode)
+
+
+def to_named(tree: Any) -> dict[str, np.ndarray]:
+    """Flattens nested named tuples to arrays with names such as `props/pose`."""
+    return {_name(path): np.asarray(leaf) for path, leaf in jax.tree.leaves_with_path(tree)}
+
+
+def from_named(kind: type[Tree], arrays: dict[str, np.ndarray], prefix: str = "") -> Tree:
+    """Undoes `to_named` for the named tuple class `kind`."""
+    return kind(
+        **{
+            name: from_named(hint, arrays, f"{prefix}{name}/") if hasattr(hint, "_fields") else arrays[prefix + name]
+            for name, hint in kind.__annotations__.items()
+        }
+    )
+
+
+def _name(path: Any) -> str:
+    return jax.tree_util.keystr(path, simple=True, separator="/")

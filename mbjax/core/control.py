@@ -1,0 +1,52 @@
+"""The protocol between a rollout and whatever drives the robots in it."""
+
+import enum
+from typing import NamedTuple, Protocol, Self
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from mbjax.core.arrays import AnyArray
+
+
+class Failure(enum.IntEnum):
+    """Why an attempt failed."""
+
+    NONE = 0
+    GOAL_NOT_MET = 1
+    NAN = 2
+    CONTACT_OVERFLOW = 3
+    MALFORMED_ACTION = 4
+    NO_PLAN = 5
+    EMPTY_GRASP = 6
+    OFF_TRACK = 7
+
+
+class Command(NamedTuple):
+    """A controller's answer for one tick. When it is `done` or has failed, its actions are not run."""
+
+    action: Float[Array, "world action"]  # The clean label.
+    executed: Float[Array, "world action"]  # What the actuators get, noise included.
+    phase: Int[Array, " world"]
+    done: Bool[Array, " world"]
+    failure: Int[Array, " world"]
+
+
+class Controller(Protocol):
+    """A pytree that holds its own memory, so that a rollout can carry it through `jax.lax.scan`."""
+
+    def act(self, state: Float[Array, "world state"]) -> tuple[Self, Command]: ...
+
+
+class Playback(NamedTuple):
+    """Plays given actions in order: a stored episode, or the chunk that a policy has just predicted."""
+
+    actions: Float[AnyArray, "world step action"]
+    remaining: Int[AnyArray, " world"]  # Ticks until done. Past the last row, that row is held.
+    cursor: Int[AnyArray, ""] | int = 0
+
+    def act(self, state: Float[Array, "world state"]) -> tuple["Playback", Command]:
+        action = jnp.take(self.actions, self.cursor, axis=1, mode="clip")
+        zeros = jnp.zeros(len(state), jnp.int32)
+        command = Command(action, action, phase=zeros, done=self.remaining <= 0, failure=zeros)
+        return self._replace(remaining=self.remaining - 1, cursor=self.cursor + 1), command

@@ -1,0 +1,34 @@
+"""What a policy sees, and what a demonstration holds."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, UInt8
+
+from mbjax.core.arrays import AnyArray
+
+
+class Observation(NamedTuple):
+    """All that a policy may know: of one robot, or of a batch of them with one instruction each."""
+
+    images: Mapping[str, UInt8[AnyArray, "*batch height width 3"]]
+    state: Float[AnyArray, "*batch state"]
+    instruction: str | Sequence[str]
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Episode:
+    """One demonstration. Action t follows observation t.
+
+    `steps` holds arrays with a row per step: `state` and `action` always, and whatever else the source knows.
+    `scene` holds what a simulator needs to run the episode again.
+    """
+
+    instruction: str
+    steps: dict[str, np.ndarray]
+    scene: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.steps["action"])

@@ -1,0 +1,1 @@
+"""Stored episodes, and batches made from them."""

@@ -1,0 +1,1 @@
+"""The loops behind the commands, which join the simulator, the data and the models."""

@@ -1,0 +1,1 @@
+"""Policies and the blocks that they share."""

@@ -1,0 +1,1 @@
+"""Batched simulation: robots, scenes, physics, rendering, planning and tasks."""

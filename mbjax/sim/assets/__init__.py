@@ -1,0 +1,1 @@
+"""Meshes, colliders, grasps and textures, built once and shared by all scenes."""

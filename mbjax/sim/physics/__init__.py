@@ -1,0 +1,1 @@
+"""One seam over three MuJoCo back ends."""

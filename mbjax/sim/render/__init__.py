@@ -1,0 +1,1 @@
+"""A rasterizer in plain JAX."""

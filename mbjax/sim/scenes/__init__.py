@@ -1,0 +1,1 @@
+"""Scenes as data, and the code that draws them at random."""
