@@ -24,6 +24,13 @@ def take(tree: Tree, index: Any) -> Tree:
     return jax.tree.map(lambda leaf: leaf[index], tree)
 
 
+def to_host(array: jax.Array) -> np.ndarray:
+    """From a GPU, a copy through pinned memory is many times faster than a direct one."""
+    if array.device.platform == "gpu":
+        array = jax.device_put(array, array.sharding.with_memory_kind("pinned_host"))
+    return np.asarray(array)
+
+
 def pad_rows(array: np.ndarray, rows: int, mode: Any = "constant") -> np.ndarray:
     """Lengthens the leading axis to `rows`, with zeros or as `np.pad`'s `mode` says."""
     return np.pad(array, [(0, rows - len(array))] + [(0, 0)] * (array.ndim - 1), mode)

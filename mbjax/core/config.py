@@ -1,15 +1,17 @@
 """Frozen, checked dataclasses for settings and stored records, and their JSON form."""
 
 import functools
+import inspect
 import json
-from collections.abc import Iterator
-from typing import Annotated, Any, TypeVar, dataclass_transform
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, TypeVar, cast, dataclass_transform
 
 import pydantic
 
 from mbjax.core.errors import InputError
 
 T = TypeVar("T")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _ordered(bounds: tuple[Any, Any]) -> tuple[Any, Any]:
@@ -31,6 +33,20 @@ def record(cls: type[T]) -> type[T]:
     """Makes a frozen dataclass that checks its fields' types and bounds whenever it is built."""
     rules = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
     return pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=rules)
+
+
+def checked(function: Function) -> Function:
+    """Checks a job's arguments against their annotations, so that Python callers get the command line's errors."""
+    validated = pydantic.validate_call(function, config=pydantic.ConfigDict(arbitrary_types_allowed=True))
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return validated(**inspect.signature(function).bind(*args, **kwargs).arguments)
+        except pydantic.ValidationError as error:
+            raise InputError(describe(error)) from None
+
+    return cast(Function, call)
 
 
 def to_plain(value: Any) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, UInt8
+from jaxtyping import Bool, Float, Int, UInt8
 
 from mbjax.core.arrays import AnyArray
 
@@ -32,3 +32,19 @@ class Episode:
 
     def __len__(self) -> int:
         return len(self.steps["action"])
+
+
+class Inputs(NamedTuple):
+    """A batch of observations with the instructions as tokens, which is a pytree."""
+
+    images: dict[str, UInt8[AnyArray, "batch _height _width 3"]]
+    state: Float[AnyArray, "batch state"]
+    tokens: Int[AnyArray, "batch token"]
+
+
+class Batch(NamedTuple):
+    """Training examples. A chunk's rows past the end of its episode are not `valid`."""
+
+    inputs: Inputs
+    actions: Float[AnyArray, "batch horizon action"]
+    valid: Bool[AnyArray, "batch horizon"]

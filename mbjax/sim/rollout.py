@@ -76,8 +76,8 @@ class Rollout:
         while (running := np.asarray(carry.outcome.running)).any():
             ticks = TICKS_PER_CALL
             if isinstance(driver, Replanning):
-                configuration = self.physics.read(carry.worlds).configuration
-                controller = driver.plan(configuration, self._state(configuration.joints), running)
+                configuration = jax.device_get(self.physics.read(carry.worlds).configuration)
+                controller = driver.plan(configuration, np.asarray(self._state(configuration.joints)), running)
                 carry, ticks = carry._replace(controller=controller), driver.every
             carry, steps = self.advance(scenes, carry, max_steps, ticks=ticks)
             stretches.append(steps)

@@ -1,0 +1,95 @@
+"""Turns gin bindings into a tree of frozen dataclasses, and refuses any binding that nothing in the tree takes."""
+
+import dataclasses
+import difflib
+import typing
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from etils import epath
+
+from mbjax.cli import gin_files
+from mbjax.cli.gin_files import Binding, Macro
+from mbjax.core.config import from_plain
+from mbjax.core.errors import InputError
+from mbjax.core.folders import read_json
+
+T = TypeVar("T")
+Path = tuple[str, ...]
+
+
+def build_config(root: type[T], names: Sequence[str], kinds: tuple[str, ...], overrides: Iterable[str] = ()) -> T:
+    """Applies the presets or files in `names`, then `overrides`. A later binding wins over an earlier one."""
+    tree, bindings = {}, []
+    for name in names:
+        path = gin_files.find_config(name, kinds)
+        if path.suffix == ".json":
+            tree = _saved_config(epath.Path(path))
+        else:
+            bindings += gin_files.read_file(path)
+    for override in overrides:
+        bindings += gin_files.read_text(override.strip(), f"--gin {override!r}")
+
+    places = list(_places(root))
+    for binding in _expand_macros(bindings):
+        for path in _targets(binding, places):
+            node = tree
+            for field in path:
+                node[field] = node.get(field) or {}
+                node = node[field]
+            node[binding.field] = binding.value
+    return from_plain(root, tree, f"Bad setting for {' and '.join(names)}")
+
+
+def _saved_config(path: epath.Path) -> dict[str, Any]:
+    settings = read_json(path)
+    if not isinstance(settings, dict) or not isinstance(settings.get("config"), dict):
+        raise InputError(f"{path} is not the settings.json of a data set or a run.")
+    return settings["config"]
+
+
+def _places(kind: type, path: Path = ()) -> Iterator[tuple[Path, type]]:
+    """Every dataclass in the tree under `kind`, optional ones too, with the fields that lead to it."""
+    yield path, kind
+    for name, hint in typing.get_type_hints(kind).items():
+        for option in (hint, *typing.get_args(hint)):
+            if isinstance(option, type) and dataclasses.is_dataclass(option):
+                yield from _places(option, (*path, name))
+
+
+def _targets(binding: Binding, places: list[tuple[Path, type]]) -> list[Path]:
+    """Where a binding applies. A scope names fields on the way there, to tell apart two uses of one class."""
+    scope = set(binding.scope.split("/")) - {""}
+    uses = [(path, kind) for path, kind in places if kind.__name__ == binding.selector]
+    if not uses or binding.field not in _fields(uses[0][1]):
+        known = sorted({f"{kind.__name__}.{field}" for _, kind in places for field in _fields(kind)})
+        guesses = difflib.get_close_matches(f"{binding.selector}.{binding.field}", known, cutoff=0.75)
+        classes = ", ".join(sorted({kind.__name__ for _, kind in places}))
+        hint = f"Did you mean {' or '.join(guesses)}?" if guesses else f"It reads the fields of {classes}."
+        raise InputError(f"{binding.origin}: this command has no setting {binding}. {hint}")
+    if targets := [path for path, _ in uses if scope <= set(path)]:
+        return targets
+    scopes = ", ".join(sorted({field for path, _ in uses for field in path})) or "none"
+    raise InputError(f"{binding.origin}: {binding} has an unknown scope. The scopes of {binding.selector} are: {scopes}.")
+
+
+def _fields(kind: type) -> list[str]:
+    return list(typing.get_type_hints(kind))
+
+
+def _expand_macros(bindings: list[Binding]) -> list[Binding]:
+    macros = {str(binding): binding for binding in bindings if not binding.field}
+    unused = dict(macros)
+
+    def expand(value: Any, origin: str, within: tuple[str, ...] = ()) -> Any:
+        if isinstance(value, Macro):
+            if value.name not in macros or value.name in within:
+                raise InputError(f"{origin}: %{value.name} has no value.")
+            unused.pop(value.name, None)
+            return expand(macros[value.name].value, origin, (*within, value.name))
+        return [expand(item, origin, within) for item in value] if isinstance(value, list | tuple) else value
+
+    expanded = [binding._replace(value=expand(binding.value, binding.origin)) for binding in bindings if binding.field]
+    for name, macro in unused.items():
+        raise InputError(f"{macro.origin}: nothing uses {name}. A setting is written as Name.field = value.")
+    return expanded

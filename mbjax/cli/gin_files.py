@@ -1,0 +1,87 @@
+"""Reads gin text into plain bindings. Only gin's parser is used: nothing is imported, and no state is global."""
+
+import io
+import pathlib
+import tokenize
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from gin import config_parser
+
+from mbjax.core.errors import InputError
+
+PRESETS = pathlib.Path(__file__).parents[1] / "configs"
+MAX_FILE_BYTES = 1_000_000
+
+
+class Binding(NamedTuple):
+    """`scope/selector.field = value`. A macro has no field."""
+
+    scope: str
+    selector: str
+    field: str
+    value: Any
+    origin: str
+
+    def __str__(self) -> str:
+        return f"{self.scope}{'/' * bool(self.scope)}{self.selector}{'.' * bool(self.field)}{self.field}"
+
+
+class Macro(NamedTuple):
+    name: str
+
+
+class _Values(config_parser.ParserDelegate):
+    def configurable_reference(self, scoped_configurable_name: str, evaluate: bool) -> None:
+        raise ValueError(f"@{scoped_configurable_name} is not needed: bind its fields, and it is built where it is used")
+
+    def macro(self, macro_name: str) -> Macro:
+        return Macro(macro_name)
+
+
+def preset_names(kind: str) -> list[str]:
+    """The presets of a kind: `data` or `models`."""
+    return sorted(path.relative_to(PRESETS / kind).with_suffix("").as_posix() for path in (PRESETS / kind).rglob("*.gin"))
+
+
+def find_config(name: str, kinds: tuple[str, ...], folder: pathlib.Path = pathlib.Path()) -> pathlib.Path:
+    """A preset by name, or a file by its path from `folder`."""
+    if name.endswith((".gin", ".json")) and (path := folder / pathlib.Path(name).expanduser()).is_file():
+        return path
+    for kind in kinds:
+        if (preset := name.removesuffix(".gin")) in preset_names(kind):
+            return PRESETS / kind / f"{preset}.gin"
+    choices = ", ".join(preset for kind in kinds for preset in preset_names(kind))
+    raise InputError(f"{name!r} is neither a .gin file nor one of the presets that fit here: {choices}.")
+
+
+def read_file(path: pathlib.Path, including: tuple[pathlib.Path, ...] = ()) -> Iterator[Binding]:
+    if path.resolve() in including:
+        raise InputError(f"{path} includes itself.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the {MAX_FILE_BYTES:,} bytes that a config may have.")
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    yield from read_text(text, str(path), path.parent, (*including, path.resolve()))
+
+
+def read_text(
+    text: str, origin: str, folder: pathlib.Path = pathlib.Path(), including: tuple[pathlib.Path, ...] = ()
+) -> Iterator[Binding]:
+    try:
+        statements = list(config_parser.ConfigParser(io.StringIO(text), _Values()))
+    except SyntaxError as error:
+        hint = "Text needs quotes, as in Name.field = 'text'."
+        raise InputError(f"{origin}, line {error.lineno}: cannot read {(error.text or '').strip()!r}. {hint}") from None
+    except (ValueError, tokenize.TokenError) as error:
+        raise InputError(f"{origin}: {error.args[0]}") from None
+    for statement in statements:
+        place = f"{origin}, line {statement.location.line_num}" if including else origin
+        if isinstance(statement, config_parser.BindingStatement):
+            yield Binding(statement.scope, statement.selector, statement.arg_name, statement.value, place)
+        elif isinstance(statement, config_parser.IncludeStatement):
+            yield from read_file(find_config(statement.filename, ("data", "models"), folder), including)
+        elif isinstance(statement, config_parser.ImportStatement):
+            raise InputError(f"{place}: configs need no imports, and run none.")

@@ -1,0 +1,85 @@
+"""Output folders that are safe to stop and resume, and the JSON records inside them."""
+
+import contextlib
+import importlib.metadata
+import json
+import os
+from collections.abc import Collection, Iterator
+from typing import Any, TypeVar
+
+import filelock
+from etils import epath
+
+from mbjax.core.config import differences, from_plain
+from mbjax.core.errors import InputError
+
+T = TypeVar("T")
+
+FORMAT_VERSION = 1  # Of data sets, runs and exports.
+SETTINGS, LOCK, PARTIAL = "settings.json", ".lock", ".partial"
+RECORDED_PACKAGES = ("mbjax", "jax", "flax", "mujoco-mjx", "numpy")
+
+
+@contextlib.contextmanager
+def claim_folder(path: epath.PathLike, settings: dict[str, Any], may_change: Collection[str] = ()) -> Iterator[epath.Path]:
+    """Holds a folder that is new, empty, or left by a job with the same settings. It never takes over any other."""
+    if "://" in os.fspath(path):
+        raise InputError(f"Cannot write to {path}: the output must be on a local or mounted file system.")
+    folder = epath.Path(path)
+    stored = folder / SETTINGS
+    if folder.exists() and not stored.exists() and (not folder.is_dir() or any(map(_is_content, folder.iterdir()))):
+        raise InputError(f"{folder} already holds something else. Choose a new or empty folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / LOCK, blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"Another job is writing to {folder}.") from None
+    try:
+        if stored.exists():
+            _require_same(folder, read_json(stored), settings, may_change)
+        write_whole(stored, json.dumps(settings, indent=1))
+        yield folder
+    finally:
+        lock.release()
+
+
+def write_whole(path: epath.Path, content: str | bytes) -> None:
+    """A reader sees the old file or the new one, never a part."""
+    partial = path.with_name(path.name + PARTIAL)
+    partial.write_bytes(content.encode() if isinstance(content, str) else content)
+    partial.replace(path)
+
+
+def read_json(path: epath.Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
+
+
+def read_record(kind: type[T], path: epath.Path) -> T:
+    plain = read_json(path)
+    if isinstance(plain, dict) and plain.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise InputError(f"{path} has format {plain['format_version']}, which needs a newer mbjax.")
+    return from_plain(kind, plain, path)
+
+
+def package_versions() -> dict[str, str]:
+    return {name: importlib.metadata.version(name) for name in RECORDED_PACKAGES}
+
+
+def _is_content(path: epath.Path) -> bool:
+    return path.name not in (LOCK, SETTINGS + PARTIAL, ".DS_Store", "lost+found")
+
+
+def _require_same(folder: epath.Path, old: Any, new: dict[str, Any], may_change: Collection[str]) -> None:
+    if not isinstance(old, dict) or old.get("job") != new["job"]:
+        raise InputError(f"{folder} was not written by `mbjax {new['job']}`. Choose a new or empty folder.")
+    changes = [
+        f"{name} was {before!r} and is now {after!r}"
+        for name, before, after in differences(old, new)
+        if name not in may_change
+    ]
+    if changes:
+        raise InputError(f"{folder} was started with other settings: {'; '.join(changes)}. Choose a new folder.")

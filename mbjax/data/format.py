@@ -1,0 +1,83 @@
+"""The files of a data set. docs/formats.md describes them for other readers."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from etils import epath
+
+from mbjax.core.config import record
+from mbjax.core.embodiment import Embodiment
+from mbjax.core.episode import Episode
+from mbjax.core.statistics import Statistics
+
+MANIFEST, INDEX, ASSETS, SHARDS = "manifest.json", "index.safetensors", "assets.safetensors", "shards"
+
+
+@record
+class Tally:
+    """How many tries a run of episodes took, and why the others were dropped."""
+
+    attempted: int = 0
+    dropped: dict[str, int]
+
+
+@record
+class ShardMarker:
+    """Written after a shard's records. A shard without one does not exist."""
+
+    lengths: tuple[int, ...]
+    digests: tuple[str, ...]
+    words: tuple[str, ...]
+    tally: Tally  # Of the whole data set, up to this shard's last episode.
+
+
+@record
+class Manifest:
+    format_version: int
+    embodiment: Embodiment
+    has_images: bool
+    source: dict[str, Any]  # The settings of the job that wrote the episodes.
+    versions: dict[str, str]
+    shard_episodes: tuple[int, ...]
+    tally: Tally
+    digest: str
+    words: tuple[str, ...]  # Of all instructions, so that a vocabulary takes no pass over the episodes.
+    statistics: Statistics
+
+
+def shard_path(folder: epath.Path, shard: int, suffix: str) -> epath.Path:
+    return folder / SHARDS / f"{shard:06d}.{suffix}"
+
+
+def pack_arrays(arrays: dict[str, np.ndarray]) -> bytes:
+    # Safetensors copies an array's memory as it lies, whatever its strides say.
+    return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
+
+
+def pack_episode(episode: Episode) -> bytes:
+    arrays = {f"steps/{name}": array for name, array in episode.steps.items()}
+    arrays |= {f"scene/{name}": array for name, array in episode.scene.items()}
+    return pack_arrays(arrays | {"instruction": np.frombuffer(episode.instruction.encode(), np.uint8)})
+
+
+def unpack_episode(packed: bytes) -> Episode:
+    arrays = safetensors.numpy.load(packed)
+
+    def under(prefix: str) -> dict[str, np.ndarray]:
+        return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+    return Episode(instruction=arrays["instruction"].tobytes().decode(), steps=under("steps/"), scene=under("scene/"))
+
+
+def pack_frames(jpegs: dict[str, bytes]) -> bytes:
+    return pack_arrays({camera: np.frombuffer(jpeg, np.uint8) for camera, jpeg in jpegs.items()})
+
+
+def digest_of(parts: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()

@@ -1,0 +1,34 @@
+"""Measures states, and actions in the form in which a policy will learn them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from mbjax.core.actions import ActionMode, encode_actions
+from mbjax.core.embodiment import Embodiment
+from mbjax.core.episode import Episode
+from mbjax.core.statistics import Statistics, Summary
+from mbjax.data.chunks import action_chunks
+
+MAX_EPISODES = 1000  # Exact quantiles need every value in memory.
+
+
+def spread_over(episodes: int) -> list[int]:
+    """The episodes to measure: all of a small data set, or evenly spaced ones from a large one."""
+    return np.linspace(0, episodes - 1, min(episodes, MAX_EPISODES)).round().astype(int).tolist()
+
+
+def measure(episodes: Iterable[Episode], embodiment: Embodiment, mode: ActionMode, horizon: int, per_step: bool) -> Statistics:
+    """Pools the episodes' steps, leaving padding out. With `per_step`, each row of a chunk has its own summary."""
+    parts = []
+    for episode in episodes:
+        state = episode.steps["state"]
+        chunks, valid = action_chunks(episode.steps["action"], np.arange(len(episode)), horizon)
+        parts.append((state, encode_actions(embodiment, mode, chunks, state), valid))
+    state, chunks, valid = map(np.concatenate, zip(*parts, strict=True))
+    if per_step:
+        last = valid.any(0).sum() - 1  # Rows that no episode reaches borrow the last one that some episode does.
+        actions = [chunks[valid[:, row], row] for row in np.minimum(np.arange(horizon), last)]
+    else:
+        actions = [chunks[valid]]
+    return Statistics(action_mode=mode, state=Summary.of([state]), action=Summary.of(actions))

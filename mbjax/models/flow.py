@@ -1,0 +1,47 @@
+"""Flow matching. Throughout mbjax, t = 0 is noise and t = 1 is data."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Key
+
+from mbjax.core.config import Count, record
+
+Draws = Float[Array, "batch draw horizon action"]
+Denoiser = Callable[[Draws, Float[Array, "batch draw"]], Draws]
+
+
+@record
+class FlowConfig:
+    draws: Count = 8  # Of time and noise for each example, which is encoded only once.
+    sampling_steps: Count = 10
+    # The paper predicts the velocity. A narrow model cannot carry the noise through, and does better on the clean chunk.
+    predicts: Literal["velocity", "clean"] = "velocity"
+
+
+def flow_loss(
+    config: FlowConfig, denoise: Denoiser, actions: Float[Array, "batch horizon action"], valid: Bool[Array, "batch horizon"], key: Key[Array, ""]
+) -> Float[Array, ""]:
+    """The mean squared error over valid entries. What the padding holds has no effect."""
+    time_key, noise_key = jax.random.split(key)
+    counts = valid[:, None, :, None]
+    clean = jnp.where(counts, actions[:, None], 0)
+    t = 0.999 * (1 - jax.random.uniform(time_key, (len(actions), config.draws)) ** (1 / 1.5))  # Beta(1, 1.5)
+    noise = jax.random.normal(noise_key, (*t.shape, *actions.shape[1:]))
+    prediction = denoise(noise + t[..., None, None] * (clean - noise), t)
+    target = clean if config.predicts == "clean" else clean - noise
+    return jnp.mean(jnp.square(prediction - target), where=counts)
+
+
+def flow_sample(config: FlowConfig, denoise: Denoiser, shape: tuple[int, int, int], key: Key[Array, ""]) -> Float[Array, "batch horizon action"]:
+    """Euler steps from noise to a chunk."""
+
+    def euler(x: Draws, t: Float[Array, ""]) -> tuple[Draws, None]:
+        prediction = denoise(x, jnp.full(x.shape[:2], t))
+        velocity = (prediction - x) / (1 - t) if config.predicts == "clean" else prediction
+        return x + velocity / config.sampling_steps, None
+
+    times = jnp.arange(config.sampling_steps) / config.sampling_steps
+    return jax.lax.scan(euler, jax.random.normal(key, shape)[:, None], times)[0][:, 0]

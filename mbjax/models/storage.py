@@ -1,0 +1,47 @@
+"""Policies on disk. A run and an export describe a policy with the same file, and differ in where the weights are."""
+
+import jax
+import numpy as np
+import orbax.checkpoint as ocp
+from etils import epath
+from jax.sharding import Mesh
+
+from mbjax.core.config import to_json
+from mbjax.core.errors import InputError
+from mbjax.core.folders import read_record, write_whole
+from mbjax.models.policy import Policy, PolicySpec
+
+SPEC, WEIGHTS, CHECKPOINTS = "policy.json", "weights", "checkpoints"
+
+
+def write_spec(folder: epath.Path, spec: PolicySpec) -> None:
+    write_whole(folder / SPEC, to_json(spec))
+
+
+def read_spec(folder: epath.Path) -> PolicySpec:
+    if not (folder / SPEC).exists():
+        raise InputError(f"{folder} is not a run or an export: it has no {SPEC}.")
+    return read_record(PolicySpec, folder / SPEC)
+
+
+def latest_step(run: epath.Path) -> int:
+    """The step of a run's last whole checkpoint."""
+    steps = ocp.utils.checkpoint_steps(run / CHECKPOINTS) if (run / CHECKPOINTS).exists() else []
+    if not steps:
+        raise InputError(f"{run} has no checkpoint. A run has none until `train` has saved one.")
+    return max(steps)
+
+
+def load_policy(path: epath.PathLike) -> Policy:
+    """Opens an export, or the last checkpoint of a run, on this machine's first device."""
+    folder = epath.Path(path).resolve()
+    policy = Policy(read_spec(folder))
+    weights = folder / WEIGHTS
+    if not weights.exists():
+        weights = folder / CHECKPOINTS / str(latest_step(folder)) / WEIGHTS
+    one_device = Mesh(np.reshape(jax.local_devices()[:1], (1, 1, 1)), ("data", "fsdp", "tensor"))
+    try:
+        policy.weights = ocp.StandardCheckpointer().restore(weights, policy.weight_layout(one_device))
+    except Exception as error:  # Orbax wraps a read error in a bare Exception.
+        raise InputError(f"The weights in {weights} are damaged, or do not fit {SPEC}: {error}") from None
+    return policy

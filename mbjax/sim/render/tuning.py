@@ -1,0 +1,30 @@
+"""How the rasterizer cuts up its work on each kind of hardware. None of this changes what is drawn."""
+
+from typing import Any, NamedTuple
+
+from mbjax.sim.render.raster import Tiling
+
+SMALL_IMAGE_PX = 128 * 128
+
+CPU_OPTIONS = {
+    # The first pass drops optimization barriers before fusion, and XLA then repeats the costly edge tests for every
+    # attribute. The second splits small loops over threads, which costs more than drawing a shot on each core.
+    "xla_disable_hlo_passes": "cse_barrier_expander,cpu-parallel-task-assigner",
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_cpu_enable_fast_min_max": True,
+}
+
+
+class Tuning(NamedTuple):
+    shots: int  # In one call.
+    tiling: Tiling
+    compiler_options: dict[str, Any] | None = None
+
+
+def tune_for(platform: str, width: int, height: int) -> Tuning:
+    """A CPU wants work that stays in its cache, and an accelerator wants much at once."""
+    small = width * height <= SMALL_IMAGE_PX
+    if platform == "cpu":
+        return Tuning(1, Tiling(side=8, turn=8, group=16) if small else Tiling(side=16, turn=4, group=32), CPU_OPTIONS)
+    shots = max(min(2**24 // (width * height), 256), 1)
+    return Tuning(shots, Tiling(side=8 if small else 16, turn=8, group=8192))
