@@ -1,1 +1,42 @@
-"""mbjax"""
+"""Generate robot demonstrations in simulation, then train, evaluate and export policies, all on JAX.
+
+Names are imported when first used, so `import mbjax` is quick and opens no device.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mbjax.cli.presets import data_config as data_config
+    from mbjax.cli.presets import quickstart_config as quickstart_config
+    from mbjax.cli.presets import train_config as train_config
+    from mbjax.core.episode import Observation as Observation
+    from mbjax.core.errors import InputError as InputError
+    from mbjax.data.dataset import Dataset as Dataset
+    from mbjax.jobs.evaluate import evaluate as evaluate
+    from mbjax.jobs.export import export as export
+    from mbjax.jobs.generate import generate as generate
+    from mbjax.jobs.inspect import inspect as inspect
+    from mbjax.jobs.quickstart import quickstart as quickstart
+    from mbjax.jobs.replay import replay as replay
+    from mbjax.jobs.train import train as train
+    from mbjax.models.storage import load_policy as load_policy
+
+_MODULES = {
+    **dict.fromkeys(("data_config", "quickstart_config", "train_config"), "cli.presets"),
+    **{job: f"jobs.{job}" for job in ("evaluate", "export", "generate", "inspect", "quickstart", "replay", "train")},
+    "Dataset": "data.dataset",
+    "InputError": "core.errors",
+    "Observation": "core.episode",
+    "load_policy": "models.storage",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'mbjax' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"mbjax.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_MODULES)

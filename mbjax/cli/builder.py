@@ -70,7 +70,9 @@ def _targets(binding: Binding, places: list[tuple[Path, type]]) -> list[Path]:
     if targets := [path for path, _ in uses if scope <= set(path)]:
         return targets
     scopes = ", ".join(sorted({field for path, _ in uses for field in path})) or "none"
-    raise InputError(f"{binding.origin}: {binding} has an unknown scope. The scopes of {binding.selector} are: {scopes}.")
+    raise InputError(
+        f"{binding.origin}: {binding} has an unknown scope. The scopes of {binding.selector} are: {scopes}."
+    )
 
 
 def _fields(kind: type) -> list[str]:

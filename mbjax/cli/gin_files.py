@@ -33,7 +33,9 @@ class Macro(NamedTuple):
 
 class _Values(config_parser.ParserDelegate):
     def configurable_reference(self, scoped_configurable_name: str, evaluate: bool) -> None:
-        raise ValueError(f"@{scoped_configurable_name} is not needed: bind its fields, and it is built where it is used")
+        raise ValueError(
+            f"@{scoped_configurable_name} is not needed: bind its fields, and it is built where it is used"
+        )
 
     def macro(self, macro_name: str) -> Macro:
         return Macro(macro_name)
@@ -41,7 +43,9 @@ class _Values(config_parser.ParserDelegate):
 
 def preset_names(kind: str) -> list[str]:
     """The presets of a kind: `data` or `models`."""
-    return sorted(path.relative_to(PRESETS / kind).with_suffix("").as_posix() for path in (PRESETS / kind).rglob("*.gin"))
+    return sorted(
+        path.relative_to(PRESETS / kind).with_suffix("").as_posix() for path in (PRESETS / kind).rglob("*.gin")
+    )
 
 
 def find_config(name: str, kinds: tuple[str, ...], folder: pathlib.Path = pathlib.Path()) -> pathlib.Path:

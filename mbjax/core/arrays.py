@@ -1,5 +1,6 @@
 """Small helpers for pytrees of arrays that may live on the host or on a device."""
 
+import hashlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -26,7 +27,7 @@ def take(tree: Tree, index: Any) -> Tree:
 
 def to_host(array: jax.Array) -> np.ndarray:
     """From a GPU, a copy through pinned memory is many times faster than a direct one."""
-    if array.device.platform == "gpu":
+    if jax.default_backend() == "gpu":
         array = jax.device_put(array, array.sharding.with_memory_kind("pinned_host"))
     return np.asarray(array)
 
@@ -49,6 +50,14 @@ def from_named(kind: type[Tree], arrays: dict[str, np.ndarray], prefix: str = ""
             for name, hint in kind.__annotations__.items()
         }
     )
+
+
+def tree_digest(tree: Any) -> str:
+    """SHA-256 of the leaves' bytes."""
+    digest = hashlib.sha256()
+    for leaf in jax.tree.leaves(tree):
+        digest.update(np.asarray(leaf).tobytes())
+    return digest.hexdigest()
 
 
 def _name(path: Any) -> str:

@@ -32,12 +32,12 @@ Range = Annotated[tuple[T, T], pydantic.AfterValidator(_ordered)]
 def record(cls: type[T]) -> type[T]:
     """Makes a frozen dataclass that checks its fields' types and bounds whenever it is built."""
     rules = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
-    return pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=rules)
+    return cast(type[T], pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=rules))
 
 
 def checked(function: Function) -> Function:
     """Checks a job's arguments against their annotations, so that Python callers get the command line's errors."""
-    validated = pydantic.validate_call(function, config=pydantic.ConfigDict(arbitrary_types_allowed=True))
+    validated = pydantic.validate_call(config=pydantic.ConfigDict(arbitrary_types_allowed=True))(function)
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:

@@ -37,7 +37,7 @@ class Episode:
 class Inputs(NamedTuple):
     """A batch of observations with the instructions as tokens, which is a pytree."""
 
-    images: dict[str, UInt8[AnyArray, "batch _height _width 3"]]
+    images: Mapping[str, UInt8[AnyArray, "batch _height _width 3"]]
     state: Float[AnyArray, "batch state"]
     tokens: Int[AnyArray, "batch token"]
 

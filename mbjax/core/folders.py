@@ -4,7 +4,7 @@ import contextlib
 import importlib.metadata
 import json
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator
 from typing import Any, TypeVar
 
 import filelock
@@ -21,7 +21,9 @@ RECORDED_PACKAGES = ("mbjax", "jax", "flax", "mujoco-mjx", "numpy")
 
 
 @contextlib.contextmanager
-def claim_folder(path: epath.PathLike, settings: dict[str, Any], may_change: Collection[str] = ()) -> Iterator[epath.Path]:
+def claim_folder(
+    path: epath.PathLike, settings: dict[str, Any], may_change: Collection[str] = ()
+) -> Generator[epath.Path]:
     """Holds a folder that is new, empty, or left by a job with the same settings. It never takes over any other."""
     if "://" in os.fspath(path):
         raise InputError(f"Cannot write to {path}: the output must be on a local or mounted file system.")
@@ -79,7 +81,7 @@ def _require_same(folder: epath.Path, old: Any, new: dict[str, Any], may_change:
     changes = [
         f"{name} was {before!r} and is now {after!r}"
         for name, before, after in differences(old, new)
-        if name not in may_change
+        if not any(f"{name}.".startswith(f"{free}.") for free in may_change)
     ]
     if changes:
         raise InputError(f"{folder} was started with other settings: {'; '.join(changes)}. Choose a new folder.")

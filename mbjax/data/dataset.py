@@ -1,5 +1,7 @@
 """Reads a data set."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import safetensors.numpy
 from etils import epath
@@ -36,6 +38,9 @@ class Dataset:
 
     def __getitem__(self, episode: int) -> Episode:
         return unpack_episode(self._episodes[range(len(self))[episode]])
+
+    def __iter__(self) -> Iterator[Episode]:
+        return (self[episode] for episode in range(len(self)))
 
     @property
     def steps(self) -> int:

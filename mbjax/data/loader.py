@@ -60,7 +60,9 @@ class Examples:
         return Episode(instruction=episode.instruction, steps=steps)
 
 
-def load_batches(examples: Examples, config: LoaderConfig, batch_size: int, seed: int, steps: range) -> grain.IterDataset[Batch]:
+def load_batches(
+    examples: Examples, config: LoaderConfig, batch_size: int, seed: int, steps: range
+) -> grain.IterDataset[Batch]:
     """Row i of batch n is element n * batch_size + i of one endless shuffle, so a step is the whole data position."""
     order = grain.MapDataset.range(len(examples)).shuffle(seed).repeat()
     batches = order[steps.start * batch_size : steps.stop * batch_size].batch(batch_size).map(examples.read)

@@ -37,4 +37,6 @@ class Records:
         return shard_path(self.folder, shard, f"{self.kind}.array_record")
 
     def _open(self, shard: int) -> ArrayRecordReader:
-        return ArrayRecordReader(str(self._path(shard)), "readahead_buffer_size:0,max_parallelism:0", file_reader_buffer_size=32_768)
+        return ArrayRecordReader(
+            str(self._path(shard)), "readahead_buffer_size:0,max_parallelism:0", file_reader_buffer_size=32_768
+        )

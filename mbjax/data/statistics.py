@@ -18,7 +18,9 @@ def spread_over(episodes: int) -> list[int]:
     return np.linspace(0, episodes - 1, min(episodes, MAX_EPISODES)).round().astype(int).tolist()
 
 
-def measure(episodes: Iterable[Episode], embodiment: Embodiment, mode: ActionMode, horizon: int, per_step: bool) -> Statistics:
+def measure(
+    episodes: Iterable[Episode], embodiment: Embodiment, mode: ActionMode, horizon: int, per_step: bool
+) -> Statistics:
     """Pools the episodes' steps, leaving padding out. With `per_step`, each row of a chunk has its own summary."""
     parts = []
     for episode in episodes:

@@ -21,7 +21,9 @@ from mbjax.data.statistics import measure, spread_over
 class DatasetWriter:
     """Takes up after the last whole shard in `folder`, if there is one."""
 
-    def __init__(self, folder: epath.Path, embodiment: Embodiment, has_images: bool, assets: dict[str, np.ndarray]) -> None:
+    def __init__(
+        self, folder: epath.Path, embodiment: Embodiment, has_images: bool, assets: dict[str, np.ndarray]
+    ) -> None:
         self.folder, self.embodiment, self.has_images = folder, embodiment, has_images
         self.tally = files.Tally(dropped={})
         self._shard_episodes: list[int] = []

@@ -12,7 +12,7 @@ import numpy as np
 import pydantic
 from etils import epath
 
-from mbjax.core.arrays import take, to_named
+from mbjax.core.arrays import take, to_named, tree_digest
 from mbjax.core.config import Count, Seed, checked, record, to_plain
 from mbjax.core.control import Failure
 from mbjax.core.episode import Episode
@@ -22,7 +22,7 @@ from mbjax.core.images import JpegConfig, encode_jpeg
 from mbjax.core.progress import Progress, silent
 from mbjax.core.threads import map_ahead
 from mbjax.core.timing import Stopwatch
-from mbjax.data.format import Tally, digest_of, pack_arrays
+from mbjax.data.format import Tally
 from mbjax.data.writer import DatasetWriter
 from mbjax.sim.episodes import film_episodes, to_episode
 from mbjax.sim.scenes.tabletop import Split
@@ -66,7 +66,13 @@ class Kept(NamedTuple):
 
 @checked
 def generate(
-    config: DataConfig, out: epath.PathLike, episodes: Count, *, seed: Seed = 0, images: bool = True, progress: Progress = silent
+    config: DataConfig,
+    out: epath.PathLike,
+    episodes: Count,
+    *,
+    seed: Seed = 0,
+    images: bool = True,
+    progress: Progress = silent,
 ) -> Generated:
     """Writes `episodes` demonstrations to `out`. Called again, it resumes or extends that data set."""
     with Stopwatch() as watch:
@@ -78,12 +84,14 @@ def generate(
             "seed": seed,
             "images": images,
             "capacity": to_plain(simulator.capacity),
-            "assets_digest": digest_of([pack_arrays(assets)]),
+            "assets_digest": tree_digest(assets),
         }
         with claim_folder(out, settings) as folder:
             writer = DatasetWriter(folder, simulator.embodiment, images, assets)
             if writer.episodes > episodes:
-                raise InputError(f"{folder} already holds {writer.episodes} episodes, more than the {episodes} asked for.")
+                raise InputError(
+                    f"{folder} already holds {writer.episodes} episodes, more than the {episodes} asked for."
+                )
             _require_room(folder, simulator, episodes - writer.episodes, images)
             progress("generate", writer.episodes, episodes)
             with contextlib.closing(_successes(simulator, seed, writer.tally, episodes - writer.episodes)) as successes:
@@ -164,7 +172,9 @@ def _require_room(folder: epath.Path, simulator: Simulator, episodes: int, image
     pixels = images * sum(camera.width * camera.height for camera in simulator.embodiment.cameras)
     needed = episodes * MIN_STEPS * (MIN_BYTES_PER_STEP + MIN_BYTES_PER_PIXEL * pixels)
     if needed > (free := shutil.disk_usage(folder).free):
-        raise InputError(f"{episodes:,} episodes need at least {needed / 1e9:,.1f} GB, but {folder} has {free / 1e9:,.1f} GB free.")
+        raise InputError(
+            f"{episodes:,} episodes need at least {needed / 1e9:,.1f} GB, but {folder} has {free / 1e9:,.1f} GB free."
+        )
 
 
 def _explain(failures: collections.Counter[Failure]) -> str:

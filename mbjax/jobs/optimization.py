@@ -3,6 +3,7 @@
 from typing import Annotated, Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import optax
 import pydantic
 from jax.sharding import Mesh
@@ -46,7 +47,9 @@ class Trainer:
     def __init__(self, policy: Policy, config: OptimizerConfig, steps: int, seed: int, mesh: Mesh) -> None:
         self.policy, self.seed = policy, seed
         warmup, peak = min(config.warmup_steps, steps // 2), config.learning_rate
-        self.schedule = optax.warmup_cosine_decay_schedule(peak / (warmup + 1), peak, warmup, steps, peak * config.final_share)
+        self.schedule = optax.warmup_cosine_decay_schedule(
+            peak / (warmup + 1), peak, warmup, steps, peak * config.final_share
+        )
         self.optimizer = optax.chain(
             optax.clip_by_global_norm(config.clip_norm),
             optax.adamw(self.schedule, *config.betas, eps=config.epsilon, weight_decay=config.weight_decay),
@@ -72,5 +75,5 @@ class Trainer:
         key = jax.random.fold_in(jax.random.key(self.seed), number)
         loss, gradients = jax.value_and_grad(self.policy.loss)(state.weights, batch, key)
         updates, moments = self.optimizer.update(gradients, state.optimizer, state.weights)
-        metrics = Metrics(loss, optax.tree.norm(gradients), self.schedule(number))
+        metrics = Metrics(loss, optax.tree.norm(gradients), jnp.asarray(self.schedule(number)))
         return TrainState(optax.apply_updates(state.weights, updates), moments), metrics

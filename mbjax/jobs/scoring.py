@@ -53,13 +53,17 @@ class Score:
     failures: dict[str, int]
 
 
-def run_trials(simulator: Simulator, driver: Driver, trials: Iterable[Trial], count: int) -> Iterator[tuple[Result, Episode]]:
+def run_trials(
+    simulator: Simulator, driver: Driver, trials: Iterable[Trial], count: int
+) -> Iterator[tuple[Result, Episode]]:
     """Runs `count` trials, and yields the result and the record of each."""
     size, trials = min(simulator.block_size, count, MAX_BLOCK), iter(trials)
     while block := list(itertools.islice(trials, size)):
         scenes = simulator.batch([trial.scene for trial in block], size)
         controller = driver(simulator, scenes, block + block[-1:] * (size - len(block)))
-        outcome, steps = simulator.rollout.run(simulator.bank, scenes, controller, simulator.config.max_steps, len(block))
+        outcome, steps = simulator.rollout.run(
+            simulator.bank, scenes, controller, simulator.config.max_steps, len(block)
+        )
         for world, trial in enumerate(block):
             failure, length = Failure(outcome.failure[world]), int(outcome.length[world])
             result = Result(

@@ -28,7 +28,7 @@ from mbjax.models.policy import Policy, PolicyConfig, PolicySpec
 from mbjax.models.tokenizer import vocabulary_of
 
 # What a resumed run may change. Only `steps` alters what is learned, by stretching the schedule.
-MAY_CHANGE = ["config." + name for name in ("steps", "log_every", "checkpoint_every", "mesh.fsdp", "mesh.tensor", "loader.workers")]
+MAY_CHANGE = ["config." + name for name in ("steps", "log_every", "checkpoint_every", "mesh", "loader")]
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +57,11 @@ class Trained:
 
 @checked
 def train(
-    config: TrainConfig, data: Annotated[list[epath.PathLike], pydantic.Field(min_length=1)], out: epath.PathLike, *, progress: Progress = silent
+    config: TrainConfig,
+    data: Annotated[list[epath.PathLike], pydantic.Field(min_length=1)],
+    out: epath.PathLike,
+    *,
+    progress: Progress = silent,
 ) -> Trained:
     """Trains on every step of the data sets alike. Called again, it resumes from the last checkpoint in `out`."""
     datasets = [Dataset(path) for path in data]
@@ -116,8 +120,19 @@ def fit_policy(config: PolicyConfig, datasets: list[Dataset]) -> Policy:
     sample = (datasets[source][number - firsts[source]] for source, number in zip(sources, chosen, strict=True))
     statistics = measure(sample, embodiment, config.action_mode, config.horizon, config.scale_per_step)
     vocabulary = vocabulary_of(word for dataset in datasets for word in dataset.manifest.words)
-    policy = Policy(PolicySpec(format_version=FORMAT_VERSION, config=config, embodiment=embodiment, statistics=statistics, vocabulary=vocabulary))
-    for kind, normalizer, dimensions in (("state", policy.states, embodiment.state), ("action", policy.actions, embodiment.action)):
+    policy = Policy(
+        PolicySpec(
+            format_version=FORMAT_VERSION,
+            config=config,
+            embodiment=embodiment,
+            statistics=statistics,
+            vocabulary=vocabulary,
+        )
+    )
+    for kind, normalizer, dimensions in (
+        ("state", policy.states, embodiment.state),
+        ("action", policy.actions, embodiment.action),
+    ):
         for dimension in itertools.compress(dimensions, normalizer.flat):
             logger.warning("The %s %r hardly varies in the data, so its scale is set to a floor.", kind, dimension.name)
     return policy
@@ -138,7 +153,7 @@ def _each(wrap: type, state: TrainState) -> dict:
 
 
 def _average(recent: list[Metrics], step: int) -> dict[str, float]:
-    means = np.mean(jax.device_get(recent), axis=0, dtype=np.float64)
+    means = np.array(jax.device_get(recent), np.float64).mean(0)
     if not np.isfinite(means).all():
         raise InputError(f"The loss stopped being finite by step {step}. Lower OptimizerConfig.learning_rate.")
     return dict(zip(Metrics._fields, means.tolist(), strict=True))

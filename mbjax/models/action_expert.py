@@ -41,16 +41,22 @@ class ExpertBlock(nnx.Module):
     def __init__(self, config: ActionExpertConfig, dtype: Precision, rngs: nnx.Rngs) -> None:
         width = config.width
         self.modulation = dense(width, 9 * width, dtype=dtype, rngs=rngs)
-        self.self_attention, self.cross_attention = (Attention(width, config.heads, dtype=dtype, rngs=rngs) for _ in range(2))
+        self.self_attention, self.cross_attention = (
+            Attention(width, config.heads, dtype=dtype, rngs=rngs) for _ in range(2)
+        )
         self.mlp = FeedForward(width, config.mlp_width, width, dtype=dtype, rngs=rngs)
 
-    def __call__(self, x: Hidden, condition: Condition, memory: tuple[Array, Array], present: Bool[Array, "batch context"]) -> Hidden:
+    def __call__(
+        self, x: Hidden, condition: Condition, memory: tuple[Array, Array], present: Bool[Array, "batch context"]
+    ) -> Hidden:
         def within_draw(x: Hidden) -> Hidden:
             return self.self_attention(x.reshape(-1, *x.shape[2:])).reshape(x.shape)
 
         def to_context(x: Hidden) -> Hidden:
             # All draws query together, so the context is never copied.
-            return self.cross_attention.attend(x.reshape(len(x), -1, x.shape[-1]), memory, present[:, None]).reshape(x.shape)
+            return self.cross_attention.attend(x.reshape(len(x), -1, x.shape[-1]), memory, present[:, None]).reshape(
+                x.shape
+            )
 
         controls = jnp.split(self.modulation(condition), 9, axis=-1)
         for i, layer in enumerate((within_draw, to_context, self.mlp)):
@@ -61,7 +67,14 @@ class ExpertBlock(nnx.Module):
 
 class ActionExpert(nnx.Module):
     def __init__(
-        self, config: ActionExpertConfig, depth: int, context_width: int, state: int, chunk: tuple[int, int], dtype: Precision, rngs: nnx.Rngs
+        self,
+        config: ActionExpertConfig,
+        depth: int,
+        context_width: int,
+        state: int,
+        chunk: tuple[int, int],
+        dtype: Precision,
+        rngs: nnx.Rngs,
     ) -> None:
         linear, width = functools.partial(dense, dtype=dtype, rngs=rngs), config.width
         self.time_width, token_size = config.time_width, config.steps_per_token * chunk[1]
@@ -96,7 +109,9 @@ class ActionExpert(nnx.Module):
             if hint is not None:
                 x, condition = x + hint[:, None, None], condition + hint[:, None, None]
             condition = nnx.silu(condition)
-            x = scan_layers(self.blocks, lambda block, x, memory: (block(x, condition, memory, present), None), x, memories)[0]
+            x = scan_layers(
+                self.blocks, lambda block, x, memory: (block(x, condition, memory, present), None), x, memories
+            )[0]
             x = modulate(x, *jnp.split(self.modulation(condition), 2, axis=-1))
             return self.action_out(x).reshape(noisy.shape).astype(jnp.float32)
 

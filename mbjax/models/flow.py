@@ -17,12 +17,16 @@ Denoiser = Callable[[Draws, Float[Array, "batch draw"]], Draws]
 class FlowConfig:
     draws: Count = 8  # Of time and noise for each example, which is encoded only once.
     sampling_steps: Count = 10
-    # The paper predicts the velocity. A narrow model cannot carry the noise through, and does better on the clean chunk.
+    # The paper predicts the velocity. A narrow model cannot carry the noise through, so it needs `clean`.
     predicts: Literal["velocity", "clean"] = "velocity"
 
 
 def flow_loss(
-    config: FlowConfig, denoise: Denoiser, actions: Float[Array, "batch horizon action"], valid: Bool[Array, "batch horizon"], key: Key[Array, ""]
+    config: FlowConfig,
+    denoise: Denoiser,
+    actions: Float[Array, "batch horizon action"],
+    valid: Bool[Array, "batch horizon"],
+    key: Key[Array, ""],
 ) -> Float[Array, ""]:
     """The mean squared error over valid entries. What the padding holds has no effect."""
     time_key, noise_key = jax.random.split(key)
@@ -35,7 +39,9 @@ def flow_loss(
     return jnp.mean(jnp.square(prediction - target), where=counts)
 
 
-def flow_sample(config: FlowConfig, denoise: Denoiser, shape: tuple[int, int, int], key: Key[Array, ""]) -> Float[Array, "batch horizon action"]:
+def flow_sample(
+    config: FlowConfig, denoise: Denoiser, shape: tuple[int, int, int], key: Key[Array, ""]
+) -> Float[Array, "batch horizon action"]:
     """Euler steps from noise to a chunk."""
 
     def euler(x: Draws, t: Float[Array, ""]) -> tuple[Draws, None]:

@@ -19,14 +19,18 @@ def dense(
     inputs: int, outputs: int, axes: tuple[str, str] = WIDEN, *, bias: bool = True, dtype: Precision, rngs: nnx.Rngs
 ) -> nnx.Linear:
     xavier = nnx.initializers.xavier_uniform()
-    return nnx.Linear(inputs, outputs, use_bias=bias, dtype=dtype, kernel_init=xavier, kernel_metadata={"axes": axes}, rngs=rngs)
+    return nnx.Linear(
+        inputs, outputs, use_bias=bias, dtype=dtype, kernel_init=xavier, kernel_metadata={"axes": axes}, rngs=rngs
+    )
 
 
 def learned_table(rows: int, width: int, std: float, rngs: nnx.Rngs) -> nnx.Param:
     return nnx.Param(std * rngs.params.normal((rows, width)), axes=(None, "embed"))
 
 
-def sinusoid(position: Float[Array, "*batch"] | Int[Array, "*batch"], width: int, base: float) -> Float[Array, "*batch width"]:
+def sinusoid(
+    position: Float[Array, "*batch"] | Int[Array, "*batch"], width: int, base: float
+) -> Float[Array, "*batch width"]:
     angle = position[..., None] * base ** -jnp.linspace(0, 1, width // 2, endpoint=False)
     return jnp.concatenate([jnp.sin(angle), jnp.cos(angle)], axis=-1)
 
@@ -69,7 +73,9 @@ class Attention(nnx.Module):
     def remember(self, context: Tokens) -> tuple[Heads, Heads]:
         return self._place(self._split(self.key(context)), self.key_norm), self._split(self.value(context))
 
-    def attend(self, x: Tokens, memory: tuple[Array, Array], mask: Bool[Array, "#batch #token context"] | None = None) -> Tokens:
+    def attend(
+        self, x: Tokens, memory: tuple[Array, Array], mask: Bool[Array, "#batch #token context"] | None = None
+    ) -> Tokens:
         query = self._place(self._split(self.query(x)), self.query_norm)
         mixed = jax.nn.dot_product_attention(query, *memory, mask=None if mask is None else mask[:, None])
         return self.output(mixed.reshape(*x.shape[:2], -1))
@@ -85,7 +91,9 @@ class Attention(nnx.Module):
 class FeedForward(nnx.Module):
     """A GELU network with biases, or if `gated` a SwiGLU one without."""
 
-    def __init__(self, inputs: int, hidden: int, outputs: int, *, gated: bool = False, dtype: Precision, rngs: nnx.Rngs) -> None:
+    def __init__(
+        self, inputs: int, hidden: int, outputs: int, *, gated: bool = False, dtype: Precision, rngs: nnx.Rngs
+    ) -> None:
         linear = functools.partial(dense, bias=not gated, dtype=dtype, rngs=rngs)
         self.gate = linear(inputs, hidden) if gated else None
         self.up, self.down = linear(inputs, hidden), linear(hidden, outputs, NARROW)

@@ -4,9 +4,9 @@ import dataclasses
 
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Bool, Float, Int, Key
+from jaxtyping import Array, Bool, Float, Key
 
-from mbjax.core.config import Count, record
+from mbjax.core.config import record
 from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import Batch, Inputs
 from mbjax.core.images import prepare_images
@@ -42,7 +42,9 @@ def prefix_mask(image_tokens: int, present: Bool[Array, "batch token"]) -> Bool[
 class MolmoBot(nnx.Module):
     """Takes normalized states and actions."""
 
-    def __init__(self, config: MolmoBotConfig, embodiment: Embodiment, horizon: int, vocabulary: int, rngs: nnx.Rngs) -> None:
+    def __init__(
+        self, config: MolmoBotConfig, embodiment: Embodiment, horizon: int, vocabulary: int, rngs: nnx.Rngs
+    ) -> None:
         self.config, self.cameras = config, embodiment.camera_names
         self.chunk_shape = (horizon, len(embodiment.action))
         dtype, width, pointing, state = config.precision, config.language.width, config.pointing, len(embodiment.state)

@@ -31,7 +31,7 @@ class Normalizer(NamedTuple):
             low, high = np.array([summary.q01, summary.q99] if scaling == "quantile" else [summary.min, summary.max])
             center, scale = (low + high) / 2, (high - low) / 2
         floor = MIN_SCALE * np.abs([item.high - item.low for item in dimensions])
-        return cls(np.float32(center), np.float32(np.maximum(scale, floor)), (scale < floor).all(0))
+        return cls(center.astype(np.float32), np.maximum(scale, floor).astype(np.float32), (scale < floor).all(0))
 
     def normalize(self, values: Float[AnyArray, "*batch dimension"]) -> Float[AnyArray, "*batch dimension"]:
         return (values - self.center) / self.scale

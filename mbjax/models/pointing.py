@@ -31,7 +31,7 @@ class Pointer(nnx.Module):
         self, images: Float[Array, "batch camera height width 3"], text: Float[Array, "batch text_width"]
     ) -> tuple[Float[Array, "image row column channel"], Float[Array, "batch coordinate"]]:
         """The stem's features of each image, and every point's (x, y) and spread."""
-        batch, cameras = images.shape[:2]
+        batch = len(images)
         features = nnx.relu(self.stem(patchify(2 * images.reshape(-1, *images.shape[2:]), self.config.stride)))
         rows, columns, channels = features.shape[1:]
         query = self.query(text).reshape(batch, -1, channels)

@@ -21,7 +21,7 @@ from mbjax.models.normalization import Normalizer, Scaling
 from mbjax.models.observations import check_observation
 from mbjax.models.tokenizer import Tokenizer
 
-Weights = dict[str, Any]  # Nested dicts of arrays.
+Weights = Any  # Nested dicts of arrays.
 
 
 @record
@@ -52,7 +52,9 @@ class PolicySpec:
     def __post_init__(self) -> None:
         config, statistics = self.config, self.statistics
         if statistics.action_mode != config.action_mode:
-            raise ValueError(f"the statistics are of {statistics.action_mode} actions, but the policy predicts {config.action_mode} ones")
+            raise ValueError(
+                f"the statistics are of {statistics.action_mode} actions, not of {config.action_mode} ones"
+            )
         shapes = {
             "state": (1, len(self.embodiment.state)),
             "action": (config.horizon if config.scale_per_step else 1, len(self.embodiment.action)),
@@ -65,7 +67,7 @@ class PolicySpec:
 class Policy:
     """`sample` is for using a policy, and `loss` for training one."""
 
-    def __init__(self, spec: PolicySpec, weights: Weights | None = None) -> None:
+    def __init__(self, spec: PolicySpec, weights: Weights = None) -> None:
         self.spec, self.tokenizer, self.weights = spec, Tokenizer(spec.vocabulary), weights
         self.config, self.embodiment = spec.config, spec.embodiment
         self.states = Normalizer.fit(spec.statistics.state, self.config.state_scaling, self.embodiment.state)
@@ -79,7 +81,9 @@ class Policy:
     def sample(self, observation: Observation, seed: int = 0) -> Float[np.ndarray, "*batch horizon action"]:
         """The next chunk of actions, in the embodiment's own units. Run the first `config.execute` and ask again."""
         images, state, instructions = check_observation(self.embodiment, observation)
-        chunk = np.asarray(self._sample(self.weights, Inputs(images, state, self.tokenizer(instructions)), np.uint32(seed)))
+        chunk = np.asarray(
+            self._sample(self.weights, Inputs(images, state, self.tokenizer(instructions)), np.uint32(seed))
+        )
         chunk = decode_actions(self.embodiment, self.config.action_mode, self.actions.restore(chunk), state)
         return chunk[0] if isinstance(observation.instruction, str) else chunk
 

@@ -32,13 +32,13 @@ def latest_step(run: epath.Path) -> int:
     return max(steps)
 
 
-def load_policy(path: epath.PathLike) -> Policy:
-    """Opens an export, or the last checkpoint of a run, on this machine's first device."""
+def load_policy(path: epath.PathLike, step: int | None = None) -> Policy:
+    """Opens an export, or a checkpoint of a run (by default the last), on this machine's first device."""
     folder = epath.Path(path).resolve()
     policy = Policy(read_spec(folder))
     weights = folder / WEIGHTS
     if not weights.exists():
-        weights = folder / CHECKPOINTS / str(latest_step(folder)) / WEIGHTS
+        weights = folder / CHECKPOINTS / str(step or latest_step(folder)) / WEIGHTS
     one_device = Mesh(np.reshape(jax.local_devices()[:1], (1, 1, 1)), ("data", "fsdp", "tensor"))
     try:
         policy.weights = ocp.StandardCheckpointer().restore(weights, policy.weight_layout(one_device))

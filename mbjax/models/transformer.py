@@ -35,7 +35,9 @@ def stack_layers(depth: int, make: Callable[[nnx.Rngs], Layer], rngs: nnx.Rngs) 
     return nnx.vmap(lambda key: make(nnx.Rngs(key)))(jax.random.split(rngs.params(), depth))
 
 
-def scan_layers(layers: Layer, apply: Callable[[Layer, Any, Any], tuple[Any, Any]], carry: Any, inputs: Any = None) -> tuple[Any, Any]:
+def scan_layers(
+    layers: Layer, apply: Callable[[Layer, Any, Any], tuple[Any, Any]], carry: Any, inputs: Any = None
+) -> tuple[Any, Any]:
     """As `jax.lax.scan`, with each layer handed to `apply` before the carry and that layer's `inputs`."""
     graph, weights = nnx.split(layers)
 
@@ -52,7 +54,13 @@ class Block(nnx.Module):
         norm = nnx.RMSNorm if qwen else nnx.LayerNorm
         self.attention_norm, self.mlp_norm = (norm(width, dtype=dtype, rngs=rngs) for _ in range(2))
         self.attention = Attention(
-            width, config.heads, bias=not qwen, qk_norm=qwen, rope_base=ROPE_BASE if qwen else None, dtype=dtype, rngs=rngs
+            width,
+            config.heads,
+            bias=not qwen,
+            qk_norm=qwen,
+            rope_base=ROPE_BASE if qwen else None,
+            dtype=dtype,
+            rngs=rngs,
         )
         self.mlp = FeedForward(width, config.mlp_width, width, gated=qwen, dtype=dtype, rngs=rngs)
 
@@ -65,6 +73,13 @@ class Transformer(nnx.Module):
     def __init__(self, config: TransformerConfig, style: Style, dtype: Precision, rngs: nnx.Rngs) -> None:
         self.blocks = stack_layers(config.depth, lambda rngs: Block(config, style, dtype, rngs), rngs)
 
-    def __call__(self, x: Tokens, mask: Bool[Array, "#batch #token token"] | None = None) -> Float[Array, "layer batch token width"]:
+    def __call__(
+        self, x: Tokens, mask: Bool[Array, "#batch #token token"] | None = None
+    ) -> Float[Array, "layer batch token width"]:
         """The hidden states after every layer."""
-        return scan_layers(self.blocks, lambda block, x, _: (block(x, mask),) * 2, x)[1]
+
+        def apply(block: Block, x: Tokens, _: None) -> tuple[Tokens, Tokens]:
+            x = block(x, mask)
+            return x, x
+
+        return scan_layers(self.blocks, apply, x)[1]

@@ -41,7 +41,9 @@ def patchify(grid: Grid, side: int) -> Float[Array, "batch cell_row cell_column 
 class VisionEncoder(nnx.Module):
     """Reads pixels, or the features of a stem that has already shrunk the image `stride` times."""
 
-    def __init__(self, config: VisionConfig, channels: int, stride: int, outputs: int, dtype: Precision, rngs: nnx.Rngs) -> None:
+    def __init__(
+        self, config: VisionConfig, channels: int, stride: int, outputs: int, dtype: Precision, rngs: nnx.Rngs
+    ) -> None:
         self.patch, width = config.patch // stride, config.transformer.width
         self.embed = dense(self.patch**2 * channels, width, dtype=dtype, rngs=rngs)
         self.positions = learned_table(config.image_height * config.image_width // config.patch**2, width, 0.5, rngs)

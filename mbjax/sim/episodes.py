@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 
 def to_episode(instruction: str, scene: Scene, steps: Steps) -> Episode:
     """`scene` has no padding, and the steps lose theirs, so what is stored does not depend on the capacity."""
-    arrays = to_named(steps._replace(configuration=())) | to_named(steps.configuration)
+    arrays = {name.removeprefix("configuration/"): rows for name, rows in to_named(steps).items()}
     arrays["prop_poses"] = arrays["prop_poses"][:, : len(scene.mass_kg)]
     return Episode(instruction=instruction, steps=jax.tree.map(np.copy, arrays), scene=to_named(scene))
 
@@ -26,7 +26,9 @@ def scene_of(episode: Episode) -> Scene:
     return from_named(Scene, episode.scene)
 
 
-def film_episodes(simulator: Simulator, episodes: Sequence[Episode], develop: Callable[[np.ndarray], Result]) -> Iterator[Result]:
+def film_episodes(
+    simulator: Simulator, episodes: Sequence[Episode], develop: Callable[[np.ndarray], Result]
+) -> Iterator[Result]:
     """Draws every step of every episode in turn. See `Renderer.film`."""
 
     def prop_poses(episode: Episode) -> np.ndarray:
@@ -35,4 +37,6 @@ def film_episodes(simulator: Simulator, episodes: Sequence[Episode], develop: Ca
     joints = np.concatenate([episode.steps["joints"] for episode in episodes])
     configurations = Configuration(joints, np.concatenate(list(map(prop_poses, episodes))))
     scene_of_shot = np.repeat(np.arange(len(episodes)), list(map(len, episodes)))
-    return simulator.renderer.film(simulator.batch(list(map(scene_of, episodes))), scene_of_shot, configurations, develop)
+    return simulator.renderer.film(
+        simulator.batch(list(map(scene_of, episodes))), scene_of_shot, configurations, develop
+    )

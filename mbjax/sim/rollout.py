@@ -1,7 +1,7 @@
 """The one rollout. Generation, evaluation and replay differ only in the controller that they hand to it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -55,7 +55,7 @@ class Replanning(NamedTuple):
 
 class Carry(NamedTuple):
     worlds: Worlds
-    controller: Controller
+    controller: Any  # A `Controller`, or None until a `Replanning` has made one.
     outcome: Outcome
 
 
@@ -72,7 +72,7 @@ class Rollout:
         self, bank: Bank, scenes: Scene, driver: Controller | Replanning, max_steps: int, active: int | None = None
     ) -> tuple[Outcome, Steps]:
         """Runs the first `active` worlds until each stops. The steps come back with axes (world, step)."""
-        carry, stretches = self.start(bank, scenes, driver, active), []
+        carry, stretches = self.start(bank, scenes, None if isinstance(driver, Replanning) else driver, active), []
         while (running := np.asarray(carry.outcome.running)).any():
             ticks = TICKS_PER_CALL
             if isinstance(driver, Replanning):
@@ -84,7 +84,7 @@ class Rollout:
         steps = jax.tree.map(lambda *parts: np.concatenate(parts).swapaxes(0, 1), *jax.device_get(stretches))
         return jax.device_get(carry.outcome), steps
 
-    def start(self, bank: Bank, scenes: Scene, controller: Controller | Replanning, active: int | None = None) -> Carry:
+    def start(self, bank: Bank, scenes: Scene, controller: Controller | None, active: int | None = None) -> Carry:
         count = len(scenes.joints)
         zeros, running = np.zeros(count, np.int32), np.arange(count) < (active or count)
         outcome = Outcome(running, zeros, np.zeros((count, len(self.task.stages)), bool), zeros)

@@ -34,7 +34,7 @@ class Colliders(NamedTuple):
     def rounded_boxes(self) -> tuple[Float[AnyArray, "*batch collider 3"], Float[AnyArray, "*batch collider"]]:
         """Half sizes and radii. Each shape is a box grown by a radius: a capsule's is a line, a sphere's a point."""
         is_box, is_capsule = (self.shape == shape.value for shape in (Shape.BOX, Shape.CAPSULE))
-        line = (is_capsule * self.size[..., 1])[..., None] * np.float32([0, 0, 1])
+        line = (is_capsule * self.size[..., 1])[..., None] * np.array([0, 0, 1], np.float32)
         return is_box[..., None] * self.size + line, ~is_box * self.size[..., 0]
 
 

@@ -49,9 +49,7 @@ def panel(center: ArrayLike, half_u: ArrayLike, half_v: ArrayLike) -> Mesh:
 
 def box(half_size: ArrayLike, center: ArrayLike = (0, 0, 0)) -> Mesh:
     axes = np.diag(half_size)
-    return join(
-        [panel(center + sign * axes[i], axes[i - 2], sign * axes[i - 1]) for i in range(3) for sign in (1, -1)]
-    )
+    return join([panel(center + sign * axes[i], axes[i - 2], sign * axes[i - 1]) for i in range(3) for sign in (1, -1)])
 
 
 def lathe(profile: ArrayLike, segments: int = 16) -> Mesh:

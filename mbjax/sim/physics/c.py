@@ -33,7 +33,9 @@ class CPhysics:
         batch.forward()
         return batch
 
-    def step(self, worlds: Batch, servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]) -> Batch:
+    def step(
+        self, worlds: Batch, servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]
+    ) -> Batch:
         worlds.ctrl = np.asarray(servo_targets)
         worlds.step(np.asarray(needed), nstep=self.substeps)
         return worlds

@@ -39,7 +39,9 @@ class Physics(Protocol):
 
     def load(self, bank: Bank, scenes: Scene) -> Worlds: ...
 
-    def step(self, worlds: Worlds, servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]) -> Worlds:
+    def step(
+        self, worlds: Worlds, servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]
+    ) -> Worlds:
         """Runs one control period. Worlds that are no longer `needed` may be skipped, and `worlds` may be reused."""
 
     def read(self, worlds: Worlds) -> Reading: ...

@@ -53,7 +53,10 @@ class Template:
         self.fixture_geoms = np.array([model.geom(name).id for name in fixtures])
 
     def reading(
-        self, qpos: Float[AnyArray, "world qpos"], sensors: Float[AnyArray, "world sensor"], fault: Int[AnyArray, " world"]
+        self,
+        qpos: Float[AnyArray, "world qpos"],
+        sensors: Float[AnyArray, "world sensor"],
+        fault: Int[AnyArray, " world"],
     ) -> Reading:
         counts = sensors.reshape(len(qpos), -1, self.counters_per_geom).sum(1).astype(np.int32)
         with_robot, qpos = counts[:, 1:].sum(1, dtype=np.int32), qpos.astype(np.float32)

@@ -25,7 +25,7 @@ def rank_grasps(
     obstacles: Colliders,
     best: int,
 ) -> tuple[SE3, Float[Array, " best"]]:
-    """The `best` grasps in the world's frame, each stored one tried both ways round. One that collides costs infinity."""
+    """The `best` grasps in the world's frame, trying each both ways round. One that collides costs infinity."""
     half_turn = SE3.from_rotation(SO3.from_z_radians(jnp.array([[0], [jnp.pi]])))
     object_from_grasps = SE3((to_se3(stored) @ half_turn).wxyz_xyz.reshape(-1, 7))
     grasps = world_from_object @ object_from_grasps

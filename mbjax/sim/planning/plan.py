@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from mbjax.sim.assets.bank import Colliders
 from mbjax.sim.planning.collision import hand_clearance_m
-from mbjax.sim.planning.ik import solve_ik
+from mbjax.sim.planning.ik import Solution, solve_ik
 from mbjax.sim.robots.kinematics import tool_pose
 from mbjax.sim.robots.robot import Robot
 
@@ -53,7 +53,12 @@ class Plan(NamedTuple):
 
 
 def plan_moves(
-    robot: Robot, period_s: float, world_from_base: SE3, arm: Float[Array, " arm"], moves: Sequence[Move], obstacles: Colliders
+    robot: Robot,
+    period_s: float,
+    world_from_base: SE3,
+    arm: Float[Array, " arm"],
+    moves: Sequence[Move],
+    obstacles: Colliders,
 ) -> Plan:
     """The plan is feasible if every waypoint has an IK solution and the open hand meets no obstacle on the way."""
     keys = [world_from_base @ tool_pose(robot, arm)]
@@ -63,7 +68,7 @@ def plan_moves(
     starts, ends = SE3(corners[:-1, None]), SE3(corners[1:, None])
     path = starts @ SE3.exp((starts.inverse() @ ends).log() * jnp.linspace(0, 1, KNOTS + 1)[1:, None])
 
-    def follow(previous: Array, goal: SE3) -> tuple[Array, tuple[Array, Array]]:
+    def follow(previous: Array, goal: SE3) -> tuple[Array, Solution]:
         solution = solve_ik(robot, world_from_base.inverse() @ goal, previous, IK_ITERATIONS)
         return solution.arm, solution
 

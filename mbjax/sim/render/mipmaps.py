@@ -27,7 +27,11 @@ def build_mipmaps(textures: UInt8[np.ndarray, "texture side side 3"]) -> Mipmaps
 
 
 def sample_texture(
-    mipmaps: Mipmaps, texture: Int[Array, "*pixel"], u: Float[Array, "*pixel"], v: Float[Array, "*pixel"], footprint: Float[Array, "*pixel"]
+    mipmaps: Mipmaps,
+    texture: Int[Array, "*pixel"],
+    u: Float[Array, "*pixel"],
+    v: Float[Array, "*pixel"],
+    footprint: Float[Array, "*pixel"],
 ) -> Vec3:
     """Bilinear RGB from the level whose texels match `footprint`, a pixel's width. The texture repeats every unit."""
     side = mipmaps.texels.shape[-1]

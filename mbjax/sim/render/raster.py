@@ -20,7 +20,7 @@ NEAR_M = 0.005
 WORD = 32
 OVERLAP_PX = 2e-3  # Triangles grow by this much, so that rounding opens no cracks between them.
 
-Corners = tuple[Vec3, Vec3, Vec3]
+Corners = tuple[Vec3, ...]
 
 
 class Tiling(NamedTuple):
@@ -96,7 +96,10 @@ def rasterize(
             candidates = [layout.unflatten(jnp.unstack(rows[:, i, None], axis=-1)) for i in range(tiling.turn)]
             return _keep_nearest(candidates, x, y, *nearest)
 
-        blank = jnp.zeros(x.shape, jnp.int32), jax.tree.map(lambda _: jnp.zeros(x.shape), attributes, is_leaf=_is_linear)
+        blank = (
+            jnp.zeros(x.shape, jnp.int32),
+            jax.tree.map(lambda _: jnp.zeros(x.shape), attributes, is_leaf=_is_linear),
+        )
         key, values = jax.lax.fori_loop(0, -(-load[-1, 0] // tiling.turn), take_turn, blank)
         return paint(Fragments(view, x, y, jax.lax.bitcast_convert_type(key, jnp.float32), values))
 
@@ -116,15 +119,22 @@ def rasterize(
 
 
 @jax.named_call
-def _bin(triangles: Triangles, edges: list[Vec3], width: int, height: int, side: int) -> UInt32[Array, "word view row column"]:
+def _bin(
+    triangles: Triangles, edges: list[Vec3], width: int, height: int, side: int
+) -> UInt32[Array, "word view row column"]:
     """Bit b of word w is set if triangle 32 w + b may cover a pixel of the tile."""
     xs, ys, depths = zip(*triangles.corners, strict=True)
     left, right = _extent(xs, depths, width)
     top, bottom = _extent(ys, depths, height)
     live = (triangles.volume > 0) & (left <= right) & (top <= bottom) & (functools.reduce(jnp.maximum, depths) > NEAR_M)
     # Within a row of tiles, each edge bounds x from one side.
-    bounds = [(edge.x, -edge.y / edge.x, (width - 1) / 2 - (edge.y * (side - 1) * (edge.y > 0) + edge.z) / edge.x) for edge in edges]
-    left, right, top, bottom, bounds = jax.lax.optimization_barrier((left, right, top, jnp.where(live, bottom, -1), bounds))
+    bounds = [
+        (edge.x, -edge.y / edge.x, (width - 1) / 2 - (edge.y * (side - 1) * (edge.y > 0) + edge.z) / edge.x)
+        for edge in edges
+    ]
+    left, right, top, bottom, bounds = jax.lax.optimization_barrier(
+        (left, right, top, jnp.where(live, bottom, -1), bounds)
+    )
     row_top = jnp.arange(0, height, side, dtype=jnp.float32)[:, None, None]
     for facing, slope, offset in bounds:
         crossing = slope * (row_top + (1 - height) / 2) + offset
@@ -159,7 +169,10 @@ def _running_sum(counts: Int[Array, "word tile"]) -> Int[Array, "word tile"]:
 
 @jax.named_call
 def _nth_set_bit(
-    bits: UInt32[Array, "word tile"], totals: Int[Array, "word tile"], tiles: Int[Array, "group 1"], rank: Int[Array, "group n"]
+    bits: UInt32[Array, "word tile"],
+    totals: Int[Array, "word tile"],
+    tiles: Int[Array, "group 1"],
+    rank: Int[Array, "group n"],
 ) -> Int[Array, "group n"]:
     """The triangle of each rank in each tile, by bisection: first its word, then its bit."""
     words, stride = bits.shape

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import pydantic
 from jaxlie import SE3
-from jaxtyping import Array, Float, Int, UInt8, UInt32
+from jaxtyping import Float, Int, UInt8, UInt32
 
 from mbjax.core.arrays import AnyArray, take, to_host
 from mbjax.core.config import Positive, record
@@ -40,7 +40,9 @@ class RenderConfig:
 
 class Frames(NamedTuple):
     color: UInt32[AnyArray, "shot camera height width"]  # The bytes red, green, blue and zero.
-    depth_m: Float[AnyArray, "shot camera height width"]  # Along the camera's axis, and infinite where there is nothing.
+    depth_m: Float[
+        AnyArray, "shot camera height width"
+    ]  # Along the camera's axis, and infinite where there is nothing.
     segmentation: Int[AnyArray, "shot camera height width"]  # Slots of props, then of fixtures, then the robot's links.
 
 
@@ -48,7 +50,14 @@ class Renderer:
     """Draws shots, each a scene in one configuration, through all of the scene's cameras."""
 
     def __init__(
-        self, robot: Robot, bank: Bank, capacity: Capacity, config: RenderConfig, width: int, height: int, tuning: Tuning | None = None
+        self,
+        robot: Robot,
+        bank: Bank,
+        capacity: Capacity,
+        config: RenderConfig,
+        width: int,
+        height: int,
+        tuning: Tuning | None = None,
     ) -> None:
         self.robot, self.config, self.width, self.height = robot, config, width, height
         self.tuning = tuning or tune_for(jax.default_backend(), width, height)
@@ -91,7 +100,9 @@ class Renderer:
         for results in map_ahead(run, range(size, total, size), usable_cores(), 2 * usable_cores()):
             yield from results
 
-    def pictures(self, scenes: Scene, scene_of_shot: Int[np.ndarray, " shot"], configurations: Configuration) -> UInt8[np.ndarray, "shot camera height width 3"]:
+    def pictures(
+        self, scenes: Scene, scene_of_shot: Int[np.ndarray, " shot"], configurations: Configuration
+    ) -> UInt8[np.ndarray, "shot camera height width 3"]:
         return np.stack(list(self.film(scenes, scene_of_shot, configurations, lambda frames: frames[..., :3])))
 
     def _draw(self, patches: Patches, mipmaps: Mipmaps, scenes: Scene, configurations: Configuration) -> Frames:
@@ -124,7 +135,6 @@ class Renderer:
                 scene.lights.position[: config.shadow_lights]
             ),
         )
-
 
     def _look(
         self,

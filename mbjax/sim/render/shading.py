@@ -45,18 +45,22 @@ def surface_attributes(triangles: Triangles, surfaces: Surfaces) -> dict[str, Ve
 def shade(mipmaps: Mipmaps, lighting: Lighting, cameras: View, fragments: Fragments) -> UInt32[Array, "tile pixel"]:
     surface, depth = fragments.values, 1 / jnp.maximum(fragments.nearness, 1e-3)
     shot, camera = jnp.divmod(fragments.view, cameras.world_from_clip.shape[1])
-    world_from_clip, ambient, lights, light_views = jax.lax.optimization_barrier((cameras.world_from_clip[shot, camera], *take(lighting[:3], shot)))
+    world_from_clip, ambient, lights, light_views = jax.lax.optimization_barrier(
+        (cameras.world_from_clip[shot, camera], *take(lighting[:3], shot))
+    )
 
     footprint = jnp.sqrt(surface["spread"] * depth) * depth
-    texel = sample_texture(mipmaps, surface["texture"].astype(jnp.int32), surface["u"] * depth, surface["v"] * depth, footprint)
-    albedo = jax.tree.map(jnp.multiply, texel, unpack_rgb(surface["color"]))
+    texel = sample_texture(
+        mipmaps, surface["texture"].astype(jnp.int32), surface["u"] * depth, surface["v"] * depth, footprint
+    )
+    albedo = texel.tinted(unpack_rgb(surface["color"]))
 
     normal = Vec3(*surface["normal"]).unit()
-    ray = Vec3(fragments.x, fragments.y, 1.0).turned(world_from_clip)
+    ray = Vec3(fragments.x, fragments.y, jnp.ones(())).turned(world_from_clip)
     point = ray.times(depth).plus(Vec3.split(world_from_clip[..., 3]))
     mirror = ray.minus(normal.times(2 * ray.dot(normal))).unit()
     # Ambient light comes more from above, which shows the shape of what lies in shadow.
-    pixel = jax.tree.map(jnp.multiply, albedo, Vec3.split(ambient)).times(1 + 0.25 * normal.z)
+    pixel = albedo.tinted(Vec3.split(ambient)).times(1 + 0.25 * normal.z)
     casters = lighting.shadow_maps.shape[1]
     for i in range(lights.position.shape[-2]):
         toward = Vec3.split(lights.position[..., i, :]).minus(point).unit()
@@ -66,12 +70,16 @@ def shade(mipmaps: Mipmaps, lighting: Lighting, cameras: View, fragments: Fragme
             lit *= _unshadowed(lighting.shadow_maps, shot * casters + i, clip_from_world, point, normal)
         shine = GLOSS * jnp.maximum(mirror.dot(toward), 0) ** SHININESS
         tint = Vec3.split(lights.color[..., i, :])
-        pixel = pixel.plus(jax.tree.map(lambda paint, light: (paint + shine) * light * lit, albedo, tint))
+        pixel = pixel.plus(albedo.plus(Vec3(shine, shine, shine)).tinted(tint).times(lit))
     return pack_rgb(pixel)
 
 
 def _unshadowed(
-    maps: Float[Array, "shot caster side side"], number: Int[Array, "tile 1"], clip_from_world: Float[Array, "tile 1 3 4"], point: Vec3, normal: Vec3
+    maps: Float[Array, "shot caster side side"],
+    number: Int[Array, "tile 1"],
+    clip_from_world: Float[Array, "tile 1 3 4"],
+    point: Vec3,
+    normal: Vec3,
 ) -> Float[Array, "tile pixel"]:
     """The share of the four nearest texels, weighted bilinearly, from which the light sees the point."""
     side, across = maps.shape[-1], Vec3.split(clip_from_world[..., 0, :3])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jaxlie import SE3
-from jaxtyping import Array, Bool, Float, Int, UInt32
+from jaxtyping import Array, Bool, Int, UInt32
 
 from mbjax.sim.assets.bank import PATCH, Patches
 from mbjax.sim.poses import to_se3
@@ -17,10 +17,10 @@ from mbjax.sim.scenes.scene import Configuration, Scene
 class Surfaces(NamedTuple):
     """Every array has the axes (*shot, triangle). Tuples run over a triangle's corners."""
 
-    corners: tuple[Vec3, Vec3, Vec3]
-    normals: tuple[Vec3, Vec3, Vec3]
-    u: tuple[Array, Array, Array]
-    v: tuple[Array, Array, Array]
+    corners: tuple[Vec3, ...]
+    normals: tuple[Vec3, ...]
+    u: tuple[Array, ...]
+    v: tuple[Array, ...]
     color: UInt32[Array, "*shot triangle"]
     texture: Int[Array, "*shot triangle"]
     instance: Int[Array, "*shot triangle"]

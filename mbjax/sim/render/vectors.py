@@ -26,6 +26,9 @@ class Vec3(NamedTuple):
     def times(self, factor: ArrayLike) -> "Vec3":
         return Vec3(self.x * factor, self.y * factor, self.z * factor)
 
+    def tinted(self, color: "Vec3") -> "Vec3":
+        return jax.tree.map(jnp.multiply, self, color)
+
     def dot(self, other: "Vec3") -> Array:
         return self.x * other.x + self.y * other.y + self.z * other.z
 

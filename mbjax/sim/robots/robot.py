@@ -2,8 +2,8 @@
 
 import dataclasses
 import functools
-import importlib.resources
 import itertools
+import pathlib
 from typing import Literal
 
 import jax.numpy as jnp
@@ -37,7 +37,7 @@ class Robot:
     gripper_command: Dimension
 
     def spec(self) -> mujoco.MjSpec:
-        return mujoco.MjSpec.from_string((importlib.resources.files(__package__) / f"{self.name}.xml").read_text())
+        return mujoco.MjSpec.from_string(pathlib.Path(__file__).with_name(f"{self.name}.xml").read_text())
 
     @functools.cached_property
     def model(self) -> mujoco.MjModel:

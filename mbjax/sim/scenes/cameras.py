@@ -63,7 +63,7 @@ def _outside(
 def _jitter(
     rng: np.random.Generator, pose: poses.Pose, shift_m: tuple[float, ...], turn_deg: tuple[float, ...], scale: float
 ) -> poses.Pose:
-    shift, turn = scale * rng.uniform(-1, 1, (2, 3)) * [shift_m, np.radians(turn_deg)]
+    shift, turn = scale * rng.uniform(-1, 1, (2, 3)) * np.array([shift_m, np.radians(turn_deg)])
     quat = np.empty(4)
     mujoco.mju_euler2Quat(quat, turn, "xyz")
     return poses.compose(pose, np.append(shift, quat))

@@ -7,7 +7,6 @@ import jax
 import numpy as np
 from jaxtyping import Float, Int, UInt32
 
-from mbjax.core import arrays
 from mbjax.core.arrays import AnyArray
 from mbjax.core.config import record
 from mbjax.sim import poses
@@ -77,25 +76,24 @@ class Capacity:
 
 
 def batch_scenes(scenes: Sequence[Scene], capacity: Capacity) -> Scene:
-    """Pads scenes with empty instances and dark lights, and stacks them."""
+    """Stacks scenes, padded with empty instances and dark lights."""
 
-    def fill(rows: Sequence[np.ndarray], size: int, filler: object = 0) -> np.ndarray:
-        table = np.full((len(rows), size, *rows[0].shape[1:]), filler, rows[0].dtype)
+    def empty(count: int) -> Instances:
+        zeros = np.zeros(count, np.int32)
+        return Instances(zeros, np.tile(poses.upright(), (count, 1)), np.zeros((count, 3)), zeros, np.ones(count))
+
+    blank = scenes[0]._replace(
+        props=empty(capacity.props),
+        mass_kg=np.ones(capacity.props),
+        friction=np.ones(capacity.props),
+        fixtures=empty(capacity.fixtures),
+        lights=Lights(np.zeros((capacity.lights, 3)), np.zeros((capacity.lights, 3))),
+    )
+
+    def fill(filler: np.ndarray, *rows: np.ndarray) -> np.ndarray:
+        table = np.repeat(filler[None], len(rows), axis=0).astype(rows[0].dtype)
         for into, row in zip(table, rows, strict=True):
             into[: len(row)] = row
         return table
 
-    def fill_instances(rows: Sequence[Instances], size: int) -> Instances:
-        empty = Instances(asset=0, pose=poses.upright(), color=0, texture=0, texture_size_m=1)
-        return jax.tree.map(lambda filler, *leaves: fill(leaves, size, filler), empty, *rows)
-
-    columns = Scene(*zip(*scenes, strict=True))
-    padded = {
-        "props": fill_instances(columns.props, capacity.props),
-        "mass_kg": fill(columns.mass_kg, capacity.props, 1),
-        "friction": fill(columns.friction, capacity.props, 1),
-        "fixtures": fill_instances(columns.fixtures, capacity.fixtures),
-        "lights": jax.tree.map(lambda *leaves: fill(leaves, capacity.lights), *columns.lights),
-    }
-    whole = {name: arrays.stack(rows) for name, rows in columns._asdict().items() if name not in padded}
-    return Scene(**padded, **whole)
+    return jax.tree.map(fill, blank, *scenes)

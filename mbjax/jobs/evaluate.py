@@ -1,0 +1,130 @@
+"""Scores a policy in closed loop, in scenes and with objects that no data set holds."""
+
+import collections
+import contextlib
+import dataclasses
+import json
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from etils import epath
+
+from mbjax.core.arrays import tree_digest
+from mbjax.core.config import Count, Seed, checked, to_plain
+from mbjax.core.episode import Episode
+from mbjax.core.folders import claim_folder, write_whole
+from mbjax.core.progress import Progress, silent
+from mbjax.jobs import drivers
+from mbjax.jobs.filming import film_clips
+from mbjax.jobs.generate import DataConfig
+from mbjax.jobs.scoring import Driver, Result, Score, Trial, run_trials, summarize
+from mbjax.jobs.train_log import read_log
+from mbjax.models.policy import Policy
+from mbjax.models.storage import load_policy
+from mbjax.report import pages
+from mbjax.sim.scenes.tabletop import Split
+from mbjax.sim.simulator import SimConfig, Simulator
+
+BUILT_IN: dict[str, Driver] = {"expert": drivers.expert, "still": drivers.still}
+CLIPS = 4  # Of successes, and of failures.
+
+
+class Evaluation(NamedTuple):
+    results: list[Result]
+    examples: list[tuple[Result, Episode]]  # The first few successes and the first few failures.
+
+    def rates(self, label: str) -> list[pages.Rate]:
+        score = summarize(self.results)
+        return [
+            pages.Rate(label, "at any step", score.oracle, score.oracle_interval, score.episodes),
+            pages.Rate(label, "at the end", score.at_end, score.at_end_interval, score.episodes),
+        ]
+
+
+@checked
+def evaluate(
+    policy: Policy | Literal["expert", "still"] | epath.PathLike,
+    config: DataConfig,
+    episodes: Count = 200,
+    *,
+    out: epath.PathLike | None = None,
+    seed: Seed = 0,
+    wrong_instruction: bool = False,
+    progress: Progress = silent,
+) -> Score:
+    """Scores a policy, a run, an export, `expert` or `still`. A policy's frames are drawn at the size it trained on."""
+    label = "policy" if isinstance(policy, Policy) else str(policy)
+    if isinstance(policy, str) and policy in BUILT_IN:
+        simulator, driver, identity, log = Simulator(config.sim), BUILT_IN[policy], policy, []
+    else:
+        log = [] if isinstance(policy, Policy) else read_log(epath.Path(policy))
+        policy = policy if isinstance(policy, Policy) else load_policy(policy)
+        simulator, driver = simulator_for(policy, config.sim), drivers.from_policy(policy)
+        identity = tree_digest(policy.weights) if out else None
+    settings = {
+        "job": "evaluate",
+        "config": to_plain(dataclasses.replace(config, sim=simulator.config)),
+        "policy": identity,
+        "seed": seed,
+        "wrong_instruction": wrong_instruction,
+    }
+    with claim_folder(out, settings) if out else contextlib.nullcontext() as folder:
+        evaluation = run_evaluation(simulator, driver, episodes, seed, wrong_instruction, progress, "evaluate")
+        score = summarize(evaluation.results)
+        if folder:
+            results = {"score": to_plain(score), "episodes": list(map(to_plain, evaluation.results))}
+            write_whole(folder / "results.json", json.dumps(results, indent=1))
+            rates = evaluation.rates(f"{label}, told another object's name" if wrong_instruction else label)
+            write_report(folder, "Evaluation", simulator, evaluation, rates, log)
+    return score
+
+
+def simulator_for(policy: Policy, config: SimConfig) -> Simulator:
+    """A simulator that means by each state, action and camera what the policy does."""
+    trained = policy.embodiment.cameras[0]
+    cameras = dataclasses.replace(config.cameras, width=trained.width, height=trained.height)
+    simulator = Simulator(dataclasses.replace(config, cameras=cameras))
+    policy.embodiment.require_same(simulator.embodiment, "the policy", "the config")
+    return simulator
+
+
+def run_evaluation(
+    simulator: Simulator,
+    driver: Driver,
+    episodes: int,
+    seed: int,
+    wrong_instruction: bool,
+    progress: Progress,
+    stage: str,
+) -> Evaluation:
+    def trials() -> Iterator[Trial]:
+        for number in range(episodes):
+            scene, names = simulator.tabletop.draw(Split.EVALUATION, seed, number)
+            yield Trial(scene, simulator.task.phrase.format(*names[wrong_instruction:]))
+
+    evaluation, seen = Evaluation([], []), collections.Counter()
+    progress(stage, 0, episodes)
+    for result, episode in run_trials(simulator, driver, trials(), episodes):
+        evaluation.results.append(result)
+        seen[result.oracle] += 1
+        if seen[result.oracle] <= CLIPS:
+            evaluation.examples.append((result, episode))
+        progress(stage, seen.total(), episodes, f"{seen[True] / seen.total():.0%} success")
+    return evaluation
+
+
+def write_report(
+    folder: epath.Path,
+    title: str,
+    simulator: Simulator,
+    evaluation: Evaluation,
+    rates: list[pages.Rate],
+    log: list[dict[str, float]],
+) -> epath.Path:
+    results, episodes = zip(*evaluation.examples, strict=True)
+    clips = [
+        pages.Clip("Successes" if result.oracle else "Failures", result.instruction, frames)
+        for result, frames in zip(results, film_clips(simulator, episodes), strict=True)
+    ]
+    failures = summarize(evaluation.results).failures
+    return pages.write_scores(folder, title, rates, failures, log, clips, simulator.embodiment.period_s)

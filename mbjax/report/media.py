@@ -1,0 +1,49 @@
+"""Videos, plots and contact sheets."""
+
+import fractions
+import io
+import itertools
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from jaxtyping import UInt8
+
+Frame = UInt8[np.ndarray, "height width 3"]
+MIN_VIDEO_HEIGHT = 240
+
+
+def encode_video(frames: Iterable[Frame], period_s: float) -> bytes:
+    """H.264 that browsers play. Small frames are enlarged, with their pixels left sharp."""
+    import av
+
+    frames, buffer = iter(frames), io.BytesIO()
+    first = next(frames)
+    zoom = -(-MIN_VIDEO_HEIGHT // len(first))
+    with av.open(buffer, "w", format="mp4") as container:
+        rate = fractions.Fraction(1 / period_s).limit_denominator(1000)
+        stream = container.add_stream("libx264", rate=rate, options={"preset": "veryfast"})
+        stream.height, stream.width = (side * zoom // 2 * 2 for side in first.shape[:2])  # The codec needs even sides.
+        for frame in itertools.chain([first], frames):
+            large = frame.repeat(zoom, 0).repeat(zoom, 1)[: stream.height, : stream.width]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(large, "rgb24")))
+        container.mux(stream.encode())
+    return buffer.getvalue()
+
+
+def plot_loss(log: Sequence[dict[str, float]]) -> bytes:
+    """The loss curve as SVG."""
+    from matplotlib.figure import Figure
+
+    figure, buffer = Figure(figsize=(8, 3), layout="constrained"), io.BytesIO()
+    axes = figure.add_subplot(xlabel="step", ylabel="training loss", yscale="log")
+    axes.plot([row["step"] for row in log], [row["loss"] for row in log], marker="." if len(log) < 20 else "")
+    axes.grid(alpha=0.3, which="both")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(buffer, format="svg")
+    return buffer.getvalue()
+
+
+def contact_sheet(frames: Sequence[Frame], columns: int) -> UInt8[np.ndarray, "_height _width 3"]:
+    """The number of frames must be a multiple of `columns`."""
+    framed = np.pad(frames, ((0, 0), (1, 1), (1, 1), (0, 0)), constant_values=255)
+    return np.vstack([np.hstack(row) for row in framed.reshape(-1, columns, *framed.shape[1:])])

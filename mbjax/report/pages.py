@@ -1,0 +1,95 @@
+"""Pages that open from a folder, with no server and no scripts."""
+
+import collections
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import jinja2
+from etils import epath
+
+from mbjax.core.embodiment import Embodiment
+from mbjax.core.folders import write_whole
+from mbjax.core.images import JpegConfig, encode_jpeg
+from mbjax.core.statistics import Statistics
+from mbjax.report import media
+
+REPORT = "report.html"
+
+
+class Rate(NamedTuple):
+    policy: str
+    rule: str
+    value: float
+    interval: tuple[float, float]
+    episodes: int
+
+
+class Clip(NamedTuple):
+    group: str
+    caption: str
+    frames: Iterable[media.Frame]
+
+
+def render(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("mbjax.report"),
+        autoescape=jinja2.select_autoescape(["html.jinja"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["percent"] = "{:.1%}".format
+    return environment.get_template(f"{template}.jinja").render(**values)
+
+
+def write_scores(
+    folder: epath.Path,
+    title: str,
+    rates: Sequence[Rate],
+    failures: dict[str, int],
+    log: Sequence[dict[str, float]],
+    clips: Sequence[Clip],
+    period_s: float,
+) -> epath.Path:
+    if log:
+        write_whole(_media(folder) / "loss.svg", media.plot_loss(log))
+    videos = {"Successes": [], "Failures": []} | _write_videos(folder, clips, period_s)
+    write_whole(
+        folder / REPORT,
+        render("scores.html", title=title, rates=rates, failures=failures, has_loss=bool(log), videos=videos),
+    )
+    return folder / REPORT
+
+
+def write_dataset(
+    folder: epath.Path,
+    title: str,
+    summary: dict[str, Any],
+    embodiment: Embodiment,
+    statistics: Statistics,
+    sheet: Sequence[media.Frame],
+    clips: Sequence[Clip],
+) -> None:
+    write_whole(
+        _media(folder) / "frames.jpg", encode_jpeg(media.contact_sheet(sheet, columns=4), JpegConfig(chroma="444"))
+    )
+    videos = _write_videos(folder, clips, embodiment.period_s)
+    page = render(
+        "dataset.html", title=title, summary=summary, embodiment=embodiment, statistics=statistics, videos=videos
+    )
+    write_whole(folder / REPORT, page)
+
+
+def _write_videos(folder: epath.Path, clips: Sequence[Clip], period_s: float) -> dict[str, list[tuple[str, str]]]:
+    """Returns each group's file names and captions."""
+    groups = collections.defaultdict(list)
+    for clip in clips:
+        name = f"{clip.group.lower()}_{len(groups[clip.group])}.mp4"
+        write_whole(_media(folder) / name, media.encode_video(clip.frames, period_s))
+        groups[clip.group].append((name, clip.caption))
+    return groups
+
+
+def _media(folder: epath.Path) -> epath.Path:
+    (folder / "media").mkdir(exist_ok=True)
+    return folder / "media"
