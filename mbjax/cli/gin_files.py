@@ -48,9 +48,10 @@ def preset_names(kind: str) -> list[str]:
     )
 
 
-def find_config(name: str, kinds: tuple[str, ...], folder: pathlib.Path = pathlib.Path()) -> pathlib.Path:
-    """A preset by name, or a file by its path from `folder`."""
-    if name.endswith((".gin", ".json")) and (path := folder / pathlib.Path(name).expanduser()).is_file():
+def find_config(name: str, kinds: tuple[str, ...], includer: pathlib.Path | None = None) -> pathlib.Path:
+    """A file by its path, which starts beside the file that includes it, or else a preset by name."""
+    path = (includer.parent if includer else pathlib.Path()) / pathlib.Path(name).expanduser()
+    if name.endswith((".gin", ".json")) and path.is_file() and path != includer:
         return path
     for kind in kinds:
         if (preset := name.removesuffix(".gin")) in preset_names(kind):
@@ -68,12 +69,10 @@ def read_file(path: pathlib.Path, including: tuple[pathlib.Path, ...] = ()) -> I
         text = path.read_text("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    yield from read_text(text, str(path), path.parent, (*including, path.resolve()))
+    yield from read_text(text, str(path), (*including, path.resolve()))
 
 
-def read_text(
-    text: str, origin: str, folder: pathlib.Path = pathlib.Path(), including: tuple[pathlib.Path, ...] = ()
-) -> Iterator[Binding]:
+def read_text(text: str, origin: str, including: tuple[pathlib.Path, ...] = ()) -> Iterator[Binding]:
     try:
         statements = list(config_parser.ConfigParser(io.StringIO(text), _Values()))
     except SyntaxError as error:
@@ -86,6 +85,6 @@ def read_text(
         if isinstance(statement, config_parser.BindingStatement):
             yield Binding(statement.scope, statement.selector, statement.arg_name, statement.value, place)
         elif isinstance(statement, config_parser.IncludeStatement):
-            yield from read_file(find_config(statement.filename, ("data", "models"), folder), including)
+            yield from read_file(find_config(statement.filename, ("data", "models"), *including[-1:]), including)
         elif isinstance(statement, config_parser.ImportStatement):
             raise InputError(f"{place}: configs need no imports, and run none.")

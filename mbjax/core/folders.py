@@ -20,14 +20,21 @@ SETTINGS, LOCK, PARTIAL = "settings.json", ".lock", ".partial"
 RECORDED_PACKAGES = ("mbjax", "jax", "flax", "mujoco-mjx", "numpy")
 
 
+def local_path(path: epath.PathLike) -> epath.Path:
+    if "://" in os.fspath(path):
+        raise InputError(f"Cannot use {path}: it must be on a local or mounted file system.")
+    return epath.Path(os.path.expanduser(path))
+
+
 @contextlib.contextmanager
 def claim_folder(
-    path: epath.PathLike, settings: dict[str, Any], may_change: Collection[str] = ()
+    path: epath.PathLike, settings: dict[str, Any], results: str, may_change: Collection[str] = ()
 ) -> Generator[epath.Path]:
-    """Holds a folder that is new, empty, or left by a job with the same settings. It never takes over any other."""
-    if "://" in os.fspath(path):
-        raise InputError(f"Cannot write to {path}: the output must be on a local or mounted file system.")
-    folder = epath.Path(path)
+    """Holds a folder that is new, empty, or left by a job with the same settings. It never takes over any other.
+
+    Until some file matches the pattern `results`, there is nothing to lose, and any setting may change.
+    """
+    folder = local_path(path)
     stored = folder / SETTINGS
     if folder.exists() and not stored.exists() and (not folder.is_dir() or any(map(_is_content, folder.iterdir()))):
         raise InputError(f"{folder} already holds something else. Choose a new or empty folder.")
@@ -39,7 +46,13 @@ def claim_folder(
         raise InputError(f"Another job is writing to {folder}.") from None
     try:
         if stored.exists():
-            _require_same(folder, read_json(stored), settings, may_change)
+            old = read_json(stored)
+            if not isinstance(old, dict) or old.get("job") != settings["job"]:
+                raise InputError(
+                    f"{folder} was not written by `mbjax {settings['job']}`. Choose a new or empty folder."
+                )
+            if any(folder.glob(results)):
+                _require_same(folder, old, settings, may_change)
         write_whole(stored, json.dumps(settings, indent=1))
         yield folder
     finally:
@@ -76,8 +89,6 @@ def _is_content(path: epath.Path) -> bool:
 
 
 def _require_same(folder: epath.Path, old: Any, new: dict[str, Any], may_change: Collection[str]) -> None:
-    if not isinstance(old, dict) or old.get("job") != new["job"]:
-        raise InputError(f"{folder} was not written by `mbjax {new['job']}`. Choose a new or empty folder.")
     changes = [
         f"{name} was {before!r} and is now {after!r}"
         for name, before, after in differences(old, new)

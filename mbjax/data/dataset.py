@@ -9,7 +9,7 @@ from jaxtyping import UInt8
 
 from mbjax.core.episode import Episode
 from mbjax.core.errors import InputError
-from mbjax.core.folders import read_record
+from mbjax.core.folders import local_path, read_record
 from mbjax.core.images import decode_jpeg
 from mbjax.data.format import ASSETS, INDEX, MANIFEST, SHARDS, Manifest, unpack_episode
 from mbjax.data.records import Records
@@ -19,7 +19,7 @@ class Dataset:
     """A sequence of episodes. Opening one reads only its manifest and index."""
 
     def __init__(self, path: epath.PathLike) -> None:
-        self.folder = folder = epath.Path(path)
+        self.folder = folder = local_path(path)
         if not (folder / MANIFEST).exists():
             if (folder / SHARDS).exists():
                 raise InputError(f"The data set {folder} is unfinished. Run the command that started it again.")

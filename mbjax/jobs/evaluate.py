@@ -12,7 +12,7 @@ from etils import epath
 from mbjax.core.arrays import tree_digest
 from mbjax.core.config import Count, Seed, checked, to_plain
 from mbjax.core.episode import Episode
-from mbjax.core.folders import claim_folder, write_whole
+from mbjax.core.folders import claim_folder, local_path, write_whole
 from mbjax.core.progress import Progress, silent
 from mbjax.jobs import drivers
 from mbjax.jobs.filming import film_clips
@@ -26,6 +26,7 @@ from mbjax.sim.scenes.tabletop import Split
 from mbjax.sim.simulator import SimConfig, Simulator
 
 BUILT_IN: dict[str, Driver] = {"expert": drivers.expert, "still": drivers.still}
+RESULTS = "results.json"
 CLIPS = 4  # Of successes, and of failures.
 
 
@@ -57,7 +58,7 @@ def evaluate(
     if isinstance(policy, str) and policy in BUILT_IN:
         simulator, driver, identity, log = Simulator(config.sim), BUILT_IN[policy], policy, []
     else:
-        log = [] if isinstance(policy, Policy) else read_log(epath.Path(policy))
+        log = [] if isinstance(policy, Policy) else read_log(local_path(policy))
         policy = policy if isinstance(policy, Policy) else load_policy(policy)
         simulator, driver = simulator_for(policy, config.sim), drivers.from_policy(policy)
         identity = tree_digest(policy.weights) if out else None
@@ -68,12 +69,12 @@ def evaluate(
         "seed": seed,
         "wrong_instruction": wrong_instruction,
     }
-    with claim_folder(out, settings) if out else contextlib.nullcontext() as folder:
+    with claim_folder(out, settings, RESULTS) if out else contextlib.nullcontext() as folder:
         evaluation = run_evaluation(simulator, driver, episodes, seed, wrong_instruction, progress, "evaluate")
         score = summarize(evaluation.results)
         if folder:
             results = {"score": to_plain(score), "episodes": list(map(to_plain, evaluation.results))}
-            write_whole(folder / "results.json", json.dumps(results, indent=1))
+            write_whole(folder / RESULTS, json.dumps(results, indent=1))
             rates = evaluation.rates(f"{label}, told another object's name" if wrong_instruction else label)
             write_report(folder, "Evaluation", simulator, evaluation, rates, log)
     return score

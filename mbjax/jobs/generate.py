@@ -22,7 +22,7 @@ from mbjax.core.images import JpegConfig, encode_jpeg
 from mbjax.core.progress import Progress, silent
 from mbjax.core.threads import map_ahead
 from mbjax.core.timing import Stopwatch
-from mbjax.data.format import Tally
+from mbjax.data.format import SHARDS, Tally
 from mbjax.data.writer import DatasetWriter
 from mbjax.sim.episodes import film_episodes, to_episode
 from mbjax.sim.scenes.tabletop import Split
@@ -86,7 +86,7 @@ def generate(
             "capacity": to_plain(simulator.capacity),
             "assets_digest": tree_digest(assets),
         }
-        with claim_folder(out, settings) as folder:
+        with claim_folder(out, settings, f"{SHARDS}/*.json") as folder:
             writer = DatasetWriter(folder, simulator.embodiment, images, assets)
             if writer.episodes > episodes:
                 raise InputError(

@@ -45,7 +45,7 @@ def inspect(dataset: epath.PathLike, out: epath.PathLike | None = None) -> Inspe
         digest=manifest.digest,
     )
     if out:
-        with claim_folder(out, {"job": "inspect", "source": manifest.source}) as folder:
+        with claim_folder(out, {"job": "inspect", "source": manifest.source}, pages.REPORT) as folder:
             clips, sheet = _stored_views(data) if manifest.has_images else _drawn_views(data)
             pages.write_dataset(folder, str(dataset), to_plain(summary), embodiment, manifest.statistics, sheet, clips)
     return summary

@@ -46,7 +46,10 @@ class Quickstarted:
 def quickstart(config: QuickstartConfig, out: epath.PathLike, *, progress: Progress = silent) -> Quickstarted:
     """Generates, trains and exports. Then it scores the export and two controls, all in the same unseen scenes."""
     settings = {"job": "quickstart", "config": to_plain(config)}
-    with Stopwatch() as watch, claim_folder(out, settings, may_change=["config.evaluation_episodes"]) as folder:
+    with (
+        Stopwatch() as watch,
+        claim_folder(out, settings, "run/checkpoints/*", ["config.evaluation_episodes"]) as folder,
+    ):
         generated = generate(config.data, folder / "data", config.episodes, progress=progress)
         train(config.training, [folder / "data"], folder / "run", progress=progress)
         policy = load_policy(export(folder / "run", folder / "export").path)

@@ -14,7 +14,7 @@ from etils import epath
 
 from mbjax.core.config import Count, Seed, checked, record, to_plain
 from mbjax.core.errors import InputError
-from mbjax.core.folders import FORMAT_VERSION, claim_folder
+from mbjax.core.folders import FORMAT_VERSION, claim_folder, local_path
 from mbjax.core.mesh import MeshConfig, batch_sharding, make_mesh
 from mbjax.core.progress import Progress, silent
 from mbjax.core.timing import Stopwatch
@@ -68,14 +68,18 @@ def train(
     for dataset in datasets:
         dataset.require_images()
         dataset.embodiment.require_same(datasets[0].embodiment, dataset.folder, datasets[0].folder)
+    if (reached := storage.latest_step(local_path(out))) > config.steps:
+        raise InputError(f"{out} has already trained for {reached} steps, more than the {config.steps} asked for.")
     mesh = make_mesh(config.mesh)
     rows = batch_sharding(mesh, config.batch_size)
     settings = {"job": "train", "config": to_plain(config), "data_digests": [item.manifest.digest for item in datasets]}
 
-    with Stopwatch() as watch, claim_folder(out, settings, MAY_CHANGE) as run, _checkpoints(run) as checkpoints:
+    with (
+        Stopwatch() as watch,
+        claim_folder(out, settings, f"{storage.CHECKPOINTS}/*", MAY_CHANGE) as run,
+        _checkpoints(run) as checkpoints,
+    ):
         first = checkpoints.latest_step() or 0
-        if first > config.steps:
-            raise InputError(f"{run} has already trained for {first} steps, more than the {config.steps} asked for.")
         progress("train", first, config.steps)
         policy = Policy(storage.read_spec(run)) if first else fit_policy(config.policy, datasets)
         storage.write_spec(run, policy.spec)

@@ -8,7 +8,7 @@ from jax.sharding import Mesh
 
 from mbjax.core.config import to_json
 from mbjax.core.errors import InputError
-from mbjax.core.folders import read_record, write_whole
+from mbjax.core.folders import local_path, read_record, write_whole
 from mbjax.models.policy import Policy, PolicySpec
 
 SPEC, WEIGHTS, CHECKPOINTS = "policy.json", "weights", "checkpoints"
@@ -25,20 +25,19 @@ def read_spec(folder: epath.Path) -> PolicySpec:
 
 
 def latest_step(run: epath.Path) -> int:
-    """The step of a run's last whole checkpoint."""
-    steps = ocp.utils.checkpoint_steps(run / CHECKPOINTS) if (run / CHECKPOINTS).exists() else []
-    if not steps:
-        raise InputError(f"{run} has no checkpoint. A run has none until `train` has saved one.")
-    return max(steps)
+    """The step of a run's last whole checkpoint, or 0 if it has none."""
+    return max(ocp.utils.checkpoint_steps(run / CHECKPOINTS), default=0) if (run / CHECKPOINTS).exists() else 0
 
 
-def load_policy(path: epath.PathLike, step: int | None = None) -> Policy:
+def load_policy(path: epath.PathLike, step: int = 0) -> Policy:
     """Opens an export, or a checkpoint of a run (by default the last), on this machine's first device."""
-    folder = epath.Path(path).resolve()
+    folder = local_path(path).resolve()
     policy = Policy(read_spec(folder))
     weights = folder / WEIGHTS
     if not weights.exists():
         weights = folder / CHECKPOINTS / str(step or latest_step(folder)) / WEIGHTS
+    if not weights.exists():
+        raise InputError(f"{folder} has no weights. A run has none until `train` saves a checkpoint.")
     one_device = Mesh(np.reshape(jax.local_devices()[:1], (1, 1, 1)), ("data", "fsdp", "tensor"))
     try:
         policy.weights = ocp.StandardCheckpointer().restore(weights, policy.weight_layout(one_device))

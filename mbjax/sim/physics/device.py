@@ -1,6 +1,6 @@
 """The `jax` and `warp` back ends: MJX in plain XLA, and MJX on MuJoCo Warp."""
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -73,7 +73,7 @@ class JaxPhysics:
         return mjx.make_data(self.template.model, impl="jax")
 
     def _overflowed(self, data: mjx.Data) -> Bool[Array, ""]:
-        contact = data._impl.contact  # ty: ignore[missing-union-attribute]
+        contact = data._impl.contact
         return (contact.dist < contact.includemargin).sum() > self.config.max_contacts
 
 
@@ -82,7 +82,7 @@ class WarpPhysics(JaxPhysics):
         from mujoco.mjx.third_party.mujoco_warp import DeterminismType
 
         settings = {"opt._impl.warn_overflow": 0, "opt._impl.deterministic": int(DeterminismType.ALL)}
-        return cast(mjx.Model, mjx.put_model(model, impl="warp").tree_replace(settings))
+        return mjx.put_model(model, impl="warp").tree_replace(settings)
 
     def _make_data(self, worlds: int) -> mjx.Data:
         contacts = self.config.max_contacts
@@ -95,4 +95,4 @@ class WarpPhysics(JaxPhysics):
         from mujoco.mjx.third_party.mujoco_warp import OverflowType
 
         harmless = OverflowType.ITERATIONS | OverflowType.LS_ITERATIONS | OverflowType.BADQACC
-        return (data._impl.overflow & int(OverflowType.ALL & ~harmless)) != 0  # ty: ignore[missing-union-attribute]
+        return (data._impl.overflow & int(OverflowType.ALL & ~harmless)) != 0

@@ -1,0 +1,105 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from mbjax.cli.main import main
+
+SMALL_QUICKSTART = (
+    "QuickstartConfig.episodes = 3",
+    "QuickstartConfig.evaluation_episodes = 2",
+    "TrainConfig.steps = 2",
+    "TrainConfig.batch_size = 4",
+    "SimConfig.block_size = 8",
+    "PhysicsConfig.backend = 'c'",
+)
+
+
+@pytest.fixture
+def command(capsys):
+    def run(*arguments):
+        main([*map(str, arguments), "--json"])
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+def test_quickstart_writes_its_folders_and_other_commands_take_them(command, tmp_path):
+    result = command("quickstart", "--out", tmp_path, *(f"--gin={line}" for line in SMALL_QUICKSTART))
+    assert result["episodes"] == 3
+    assert {"success", "untrained_success", "wrong_instruction_success", "seconds"} <= set(result)
+    assert {"data", "run", "export", "report.html"} <= {path.name for path in tmp_path.iterdir()}
+    exported = command("export", tmp_path / "run", "--out", tmp_path / "again")
+    assert exported["path"] == str(tmp_path / "again")
+    assert exported["parameters"] > 100_000
+    score = command("evaluate", tmp_path / "again", "quickstart", "--episodes", 2, "--backend", "c")
+    assert (score["episodes"], score["oracle"]) == (2, result["success"])
+    assert {"at_end", "progress"} <= set(score)
+
+
+def test_generate_inspect_and_replay_without_images(command, tmp_path):
+    options = ("--episodes", 2, "--seed", 5, "--no-images", "--image-size", "40X24", "--backend", "c")
+    made = command("generate", "quickstart", "--out", tmp_path / "a b", *options, "--gin", "SimConfig.block_size=8")
+    assert (made["kept"], made["attempted"]) == (2, 2)
+    assert 0 < made["compile_seconds"] < made["seconds"]
+    seen = command("inspect", tmp_path / "a b", "--out", tmp_path / "page")
+    assert (seen["episodes"], seen["steps"], seen["cameras"]) == (2, made["steps"], ["outside", "wrist"])
+    assert {path.name for path in (tmp_path / "page/media").iterdir()} == {
+        "frames.jpg",
+        "episodes_0.mp4",
+        "episodes_1.mp4",
+    }
+    assert command("replay", tmp_path / "a b", "--backend", "c") == {"episodes": 2, "success": 1, "failures": {}}
+
+
+def test_train_takes_several_data_sets(command, run, dataset, tmp_path):
+    result = command(
+        "train", run / "settings.json", "--data", dataset.folder, dataset.folder, "--out", tmp_path, "--steps", 3
+    )
+    assert result["step"] == 3
+    assert result["loss"] > 0 < result["samples_per_second"]
+
+
+def test_inspect_shows_stored_frames(command, dataset, tmp_path):
+    assert command("inspect", dataset.folder, "--out", tmp_path)["digest"] == dataset.manifest.digest
+    assert dataset[0].instruction in (tmp_path / "report.html").read_text()
+
+
+def test_configs_lists_the_presets(command):
+    assert command("configs") == {"data": ["fr3/pick", "quickstart"], "models": ["molmobot/tiny"]}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("generate fr3/pik --out out --episodes 1", "fr3/pick, quickstart"),
+        ("generate molmobot/tiny --out out --episodes 1", "presets that fit here"),
+        ("generate quickstart --out out --episodes 0", "episodes = 0"),
+        ("generate quickstart --out out --episodes 1 --seed -1", "seed = -1"),
+        ("generate quickstart --out out --episodes 1 --image-size 64", "624x352"),
+        ("generate quickstart --out gs://bucket/data --episodes 1", "local or mounted"),
+        ("train molmobot/tiny --data nowhere --out out", "not a data set"),
+        ("evaluate nowhere quickstart", "not a run or an export"),
+        ("export nowhere --out out", "not a run or an export"),
+        ("replay nowhere", "not a data set"),
+        ("quickstart --gin Typo.field=1", "no setting Typo.field"),
+    ],
+)
+def test_bad_input_gets_one_message_and_writes_nothing(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit) as stop:
+        main([*arguments.split(), "--json"])
+    out, err = capsys.readouterr()
+    assert (stop.value.code, out, len(err.splitlines())) == (2, "", 1)
+    assert message in err
+    assert not list(tmp_path.iterdir())
+
+
+def test_help_imports_nothing_heavy():
+    code = (
+        "import sys; from mbjax.cli.main import main; main(['--help']); assert not {'jax', 'numpy'} & set(sys.modules)"
+    )
+    assert (
+        "quickstart" in subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
+    )

@@ -1,0 +1,96 @@
+import dataclasses
+import json
+
+import jax
+import numpy as np
+import pytest
+import scipy.stats
+
+import mbjax
+from mbjax.jobs import drivers
+from mbjax.jobs.scoring import Trial, run_trials, success_interval
+from mbjax.models.policy import Policy
+from mbjax.sim.episodes import scene_of
+from mbjax.sim.scenes.tabletop import Split
+from mbjax.sim.simulator import Simulator
+
+
+class Spy(Policy):
+    """Notes what it is shown, and answers with given chunks."""
+
+    def __init__(self, policy, answer):
+        super().__init__(policy.spec, policy.weights)
+        self.seen, self.answer = [], answer
+
+    def sample(self, observation, seed=0):
+        self.seen.append(observation)
+        return self.answer(len(self.seen) - 1, observation)
+
+
+def hold(_, observation):
+    return np.repeat(observation.state[:, None], 16, axis=1)
+
+
+def test_the_expert_scores_and_standing_still_does_not(data_config):
+    expert, still = (mbjax.evaluate(name, data_config, 11) for name in ("expert", "still"))
+    assert (expert.episodes, expert.oracle, expert.at_end, expert.progress) == (11, 1, 1, 1)
+    assert (still.oracle, still.at_end, still.progress, still.failures) == (0, 0, 0, {"goal_not_met": 11})
+
+
+def test_a_policy_that_repeats_a_demonstration_sees_that_demonstration(dataset, data_config, policy):
+    """Chunks line up with the data to the step, and frames match those stored for training."""
+    episode = dataset[2]
+    spy = Spy(policy, lambda query, _: episode.steps["executed"].take(8 * query + np.arange(16), 0, mode="clip")[None])
+    trial = Trial(scene_of(episode), episode.instruction)
+    ((result, _),) = run_trials(Simulator(data_config.sim), drivers.from_policy(spy), [trial], 1)
+    assert result.at_end
+    for step, observation in zip(range(0, len(episode), 8), spy.seen, strict=False):
+        np.testing.assert_allclose(observation.state[0], episode.steps["state"][step], atol=1e-5)
+        for name, stored in dataset.frames(2, step).items():
+            assert np.abs(observation.images[name][0].astype(int) - stored).mean() < 3  # JPEG's loss.
+
+
+def test_lifting_and_then_dropping_passes_one_rule_and_fails_the_other(dataset, data_config):
+    episode = dataset[0]
+    let_go = np.tile(episode.steps["executed"][-1] * ([1] * 7 + [0]), (15, 1))
+    trial = Trial(scene_of(episode), "", np.concatenate([episode.steps["executed"], let_go], dtype=np.float32))
+    ((result, _),) = run_trials(Simulator(data_config.sim), drivers.recording, [trial], 1)
+    assert (result.oracle, result.at_end, result.steps) == (True, False, len(episode) + 15)
+
+
+def test_a_wrong_instruction_names_another_object_of_the_same_scene(data_config, policy):
+    right, wrong = Spy(policy, hold), Spy(policy, hold)
+    brief = dataclasses.replace(data_config, sim=dataclasses.replace(data_config.sim, max_steps=1))
+    mbjax.evaluate(right, brief, 3)
+    mbjax.evaluate(wrong, brief, 3, wrong_instruction=True)
+    names = [item.names for item in Simulator(brief.sim).draw_scenes(Split.EVALUATION, 0, range(3))]
+    assert right.seen[0].instruction == [f"Pick up the {first}" for first, *_ in names]
+    assert wrong.seen[0].instruction == [f"Pick up the {second}" for _, second, *_ in names]
+    np.testing.assert_array_equal(right.seen[0].images["wrist"], wrong.seen[0].images["wrist"])
+
+
+def test_a_malformed_action_is_a_counted_failure(data_config, policy):
+    broken = Policy(policy.spec, jax.tree.map(lambda weight: weight * np.nan, policy.weights))
+    assert mbjax.evaluate(broken, data_config, 3).failures == {"malformed_action": 3}
+
+
+def test_evaluation_at_another_rate_is_refused(run):
+    with pytest.raises(mbjax.InputError, match=r"period_s is 0.066 in the policy but 0.05 in the config"):
+        mbjax.evaluate(run, mbjax.data_config("quickstart", "PhysicsConfig.period_s = 0.05"), 1)
+
+
+def test_a_report_has_results_the_loss_and_videos(run, data_config, tmp_path):
+    brief = dataclasses.replace(data_config, sim=dataclasses.replace(data_config.sim, max_steps=9))
+    mbjax.evaluate(run, brief, 2, out=tmp_path)
+    assert [item["steps"] for item in json.loads((tmp_path / "results.json").read_text())["episodes"]] == [9, 9]
+    for name in ("loss.svg", "failures_0.mp4", "failures_1.mp4"):
+        assert (tmp_path / "media" / name).stat().st_size > 1000
+        assert f'src="media/{name}"' in (tmp_path / "report.html").read_text()
+    with pytest.raises(mbjax.InputError, match="other settings"):
+        mbjax.evaluate("still", brief, 2, out=tmp_path)
+
+
+def test_intervals_are_the_papers():
+    np.testing.assert_allclose(success_interval(160, 200), scipy.stats.beta(161, 41).interval(0.95))
+    assert success_interval(0, 200)[0] == 0
+    assert success_interval(200, 200)[1] == 1

@@ -1,0 +1,133 @@
+import dataclasses
+import json
+import logging
+import shutil
+
+import jax
+import numpy as np
+import pytest
+from jax.sharding import PartitionSpec
+
+import mbjax
+from mbjax.core.arrays import tree_digest
+from mbjax.core.mesh import MeshConfig, batch_sharding, make_mesh
+from mbjax.data.loader import Examples
+from mbjax.jobs.optimization import Trainer
+from mbjax.jobs.train import fit_policy
+from mbjax.jobs.train_log import read_log
+
+NEEDS_TWO_DEVICES = pytest.mark.skipif(jax.device_count() < 2, reason="the accelerator is a single device")
+
+
+@pytest.fixture
+def stopped_run(run, tmp_path):
+    """The run as it would be if killed while saving its last checkpoint and writing its log."""
+    copy = shutil.copytree(run, tmp_path / "run")
+    (copy / "checkpoints/60").rename(copy / "checkpoints/60.orbax-checkpoint-tmp")
+    with (copy / "log.jsonl").open("a") as log:
+        log.write('{"step": 7')
+    return copy
+
+
+def test_the_loss_falls(run):
+    log = read_log(run)
+    assert [row["step"] for row in log] == [10, 20, 30, 40, 50, 60]
+    assert log[-1]["loss"] < log[0]["loss"] / 2
+    assert list((run / "tensorboard").glob("events.*"))
+
+
+@pytest.mark.skipif(jax.default_backend() == "gpu", reason="a GPU sums gradients in no fixed order")
+def test_a_resumed_run_equals_an_unbroken_one(run, stopped_run, dataset, policy):
+    saved_config = mbjax.train_config(str(run / "settings.json"))
+    mbjax.train(saved_config, [dataset.folder], stopped_run)
+    assert tree_digest(mbjax.load_policy(stopped_run).weights) == tree_digest(policy.weights)
+    assert [row["loss"] for row in read_log(stopped_run)] == [row["loss"] for row in read_log(run)]
+
+
+@NEEDS_TWO_DEVICES
+@pytest.mark.parametrize("axis", ["fsdp", "tensor"])
+def test_a_run_resumes_on_another_mesh(run, stopped_run, dataset, train_config, policy, axis):
+    config = dataclasses.replace(train_config, mesh=MeshConfig(**{axis: 2}))
+    assert mbjax.train(config, [dataset.folder], stopped_run).loss == pytest.approx(read_log(run)[-1]["loss"], rel=1e-3)
+    kernel = policy.weight_layout(make_mesh(config.mesh))["language"]["blocks"]["mlp"]["up"]["kernel"]
+    assert kernel.sharding.spec == PartitionSpec(None, "fsdp", "tensor")
+    assert np.prod(kernel.sharding.shard_shape(kernel.shape)) == kernel.size / 2
+
+
+def test_only_more_steps_may_be_asked_of_a_run(run, dataset, train_config, tmp_path):
+    copy = shutil.copytree(run, tmp_path / "run")
+    with pytest.raises(mbjax.InputError, match="batch_size was 8 and is now 16"):
+        mbjax.train(dataclasses.replace(train_config, batch_size=16), [dataset.folder], copy)
+    with pytest.raises(mbjax.InputError, match="data_digests"):
+        mbjax.train(train_config, [dataset.folder] * 2, copy)
+    with pytest.raises(mbjax.InputError, match="already trained for 60 steps"):
+        mbjax.train(dataclasses.replace(train_config, steps=40), [dataset.folder], copy)
+    assert json.loads((copy / "settings.json").read_text())["config"]["steps"] == 60
+    assert mbjax.train(dataclasses.replace(train_config, steps=63), [dataset.folder], copy).step == 63
+    assert [row["step"] for row in read_log(copy)][-2:] == [60, 63]
+
+
+def test_an_override_reaches_the_optimizer_the_log_and_the_saved_config(run, dataset, tmp_path):
+    overrides = (
+        "OptimizerConfig.learning_rate = 1e-12",
+        "OptimizerConfig.final_share = 1",
+        "OptimizerConfig.warmup_steps = 0",
+    )
+    mbjax.train(mbjax.train_config(str(run / "settings.json"), *overrides), [dataset.folder], tmp_path)
+    assert read_log(tmp_path)[-1]["learning_rate"] == pytest.approx(1e-12, rel=1e-5, abs=0)
+    assert read_log(tmp_path)[-1]["loss"] > 2 * read_log(run)[-1]["loss"]
+    assert json.loads((tmp_path / "settings.json").read_text())["config"]["optimizer"]["learning_rate"] == 1e-12
+
+
+def test_a_diverged_run_stops_without_saving(run, dataset, tmp_path):
+    config = mbjax.train_config(str(run / "settings.json"), "OptimizerConfig.learning_rate = 1e30")
+    with pytest.raises(mbjax.InputError, match="stopped being finite"):
+        mbjax.train(config, [dataset.folder], tmp_path)
+    with pytest.raises(mbjax.InputError):
+        mbjax.load_policy(tmp_path)
+
+
+def test_statistics_are_measured_anew_for_each_action_mode(dataset, train_config, policy):
+    absolute = fit_policy(dataclasses.replace(train_config.policy, action_mode="absolute"), [dataset])
+    elbow = 3
+    assert absolute.spec.statistics.action.mean[0][elbow] < -1.5
+    assert abs(policy.spec.statistics.action.mean[0][elbow]) < 0.1
+
+
+def test_a_flat_dimension_is_named(dataset, train_config, monkeypatch):
+    read, messages = mbjax.Dataset.__getitem__, []
+
+    def with_a_stuck_joint(self, number):
+        episode = read(self, number)
+        episode.steps["state"][:, 4] = 0.5
+        return episode
+
+    monkeypatch.setattr(mbjax.Dataset, "__getitem__", with_a_stuck_joint)
+    monkeypatch.setattr(
+        logging.getLogger("mbjax.jobs.train"), "handle", lambda record: messages.append(record.getMessage())
+    )
+    fit_policy(train_config.policy, [dataset])
+    assert any("state 'joint5' hardly varies" in message for message in messages)
+
+
+def test_data_of_another_rate_or_without_images_is_refused(dataset, train_config, tmp_path):
+    shutil.copytree(dataset.folder, tmp_path / "other")
+    manifest = tmp_path / "other/manifest.json"
+    original = manifest.read_text()
+    for old, new, message in [
+        ("0.066", "0.2", "period_s is 0.2"),
+        ('"has_images": true', '"has_images": false', "no images"),
+    ]:
+        manifest.write_text(original.replace(old, new))
+        with pytest.raises(mbjax.InputError, match=message):
+            mbjax.train(train_config, [dataset.folder, tmp_path / "other"], tmp_path / "run")
+
+
+def test_the_train_step_lowers_for_tpu(dataset, train_config, policy):
+    mesh = make_mesh(MeshConfig(fsdp=jax.device_count()))
+    trainer = Trainer(policy, train_config.optimizer, 100, 0, mesh)
+    batch = Examples([dataset], policy.config.action_mode, policy.config.horizon, policy.tokenizer).read(range(8))
+    exported = jax.export.export(trainer.step, platforms=["tpu"])(
+        trainer.layout, jax.device_put(batch, batch_sharding(mesh, 8)), 0
+    )
+    assert (exported.platforms, exported.nr_devices) == (("tpu",), jax.device_count())
