@@ -14,6 +14,7 @@ from mbjax.sim.planning.plan import Phase
 from mbjax.sim.scenes.scene import Configuration
 from mbjax.sim.scenes.tabletop import Split
 from mbjax.sim.standalone import scene_spec
+from mbjax.sim.tasks.noise import NoiseConfig
 from mbjax.sim.tasks.task import lifted
 
 WORLDS = 100
@@ -60,7 +61,7 @@ def test_noise_goes_into_the_executed_arm_command_only(simulator, drawn, attempt
     outcome, noisy = attempts
     scenes = simulator.batch(drawn)
     calm = simulator.rollout.run(
-        simulator.bank, scenes, dataclasses.replace(simulator.expert(scenes), action_noise=0.0), 500
+        simulator.bank, scenes, dataclasses.replace(simulator.expert(scenes), noise=NoiseConfig(jitter=0)), 500
     )[1]
     early = np.s_[:, : outcome.length.min(initial=30, where=outcome.at_end)]
     np.testing.assert_array_equal(calm.executed[early], calm.action[early])

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, Key
 
 from mbjax.core.arrays import take
-from mbjax.core.config import Count, NonNegative, record
+from mbjax.core.config import Count, record
 from mbjax.core.control import Command, Failure
 from mbjax.sim.assets.bank import Bank
 from mbjax.sim.planning.collision import place_colliders
@@ -19,19 +19,19 @@ from mbjax.sim.poses import to_se3
 from mbjax.sim.robots.kinematics import tool_jacobian, tool_pose
 from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.scene import TARGET, Scene
+from mbjax.sim.tasks.noise import NoiseConfig, drift, jitter
 from mbjax.sim.tasks.skills import SkillConfig
 from mbjax.sim.tasks.task import Task
 
 EMPTY_GAP_M = 0.002
 OFF_TRACK_M, OFF_TRACK_RAD = 0.1, 0.5236
-MAX_NOISE_M, MAX_NOISE_RAD = 0.02, 0.1
 
 
 @record
 class ExpertConfig:
     skills: SkillConfig = dataclasses.field(default_factory=SkillConfig)
     grasps_planned: Count = 4  # The best few are planned side by side, and the best feasible one is run.
-    action_noise: NonNegative = 0.1  # Deviation of the executed command, as a share of the commanded motion.
+    noise: NoiseConfig = dataclasses.field(default_factory=NoiseConfig)
 
 
 @jax.tree_util.register_dataclass
@@ -43,7 +43,7 @@ class Expert:
     key: Key[Array, " world"]
     tick: Int[Array, " world"]
     robot: Robot = dataclasses.field(metadata={"static": True})
-    action_noise: float = dataclasses.field(metadata={"static": True})
+    noise: NoiseConfig = dataclasses.field(metadata={"static": True})
 
     def act(self, state: Float[Array, "world state"]) -> tuple[Self, Command]:
         return dataclasses.replace(self, tick=self.tick + 1), jax.vmap(_command)(self, state)
@@ -71,7 +71,7 @@ def plan_expert(robot: Robot, task: Task, config: ExpertConfig, period_s: float,
         return take(plans, plans.feasible.argmax())
 
     keys = jax.random.wrap_key_data(scenes.key, impl="threefry2x32")
-    return Expert(jax.vmap(plan_scene)(scenes), keys, jnp.zeros(len(keys), jnp.int32), robot, config.action_noise)
+    return Expert(jax.vmap(plan_scene)(scenes), keys, jnp.zeros(len(keys), jnp.int32), robot, config.noise)
 
 
 def _command(expert: Expert, state: Float[Array, " state"]) -> Command:
@@ -86,7 +86,10 @@ def _command(expert: Expert, state: Float[Array, " state"]) -> Command:
 
     arm = state[: robot.arm_dof]
     tool, jacobian = tool_jacobian(robot, arm)
-    lag_m, lag_rad = jnp.linalg.norm(pose_error(tool_pose(robot, target), tool).reshape(2, 3), axis=1)
+    drift_key, jitter_key = jax.random.split(expert.key)
+    ticks_to_contact = jnp.where(plan.closed, ends - plan.ticks, ends[-1]).min() - tick
+    aim = target + least_squares(jacobian, drift(expert.noise, drift_key, tick, ticks_to_contact))
+    lag_m, lag_rad = jnp.linalg.norm(pose_error(tool_pose(robot, aim), tool).reshape(2, 3), axis=1)
     failure = jnp.select(
         [
             ~plan.feasible,
@@ -95,13 +98,6 @@ def _command(expert: Expert, state: Float[Array, " state"]) -> Command:
         ],
         [Failure.NO_PLAN, Failure.EMPTY_GRASP, Failure.OFF_TRACK],
     )
-    noise = _tool_noise(jax.random.fold_in(expert.key, tick), expert.action_noise * lag_m)
-    noisy = jnp.clip(target + least_squares(jacobian, noise), *robot.arm_limits_rad)
+    noisy = aim + least_squares(jacobian, jitter(expert.noise, jax.random.fold_in(jitter_key, tick), lag_m))
+    noisy = jnp.clip(noisy, *robot.arm_limits_rad)
     return Command(jnp.append(target, grip), jnp.append(noisy, grip), plan.phase[segment], tick >= ends[-1], failure)
-
-
-def _tool_noise(key: Key[Array, ""], deviation_m: Float[Array, ""]) -> Float[Array, "6"]:
-    """MolmoBot's action noise (section 2): a truncated Gaussian, a tenth as wide in radians as in meters."""
-    deviation = deviation_m * jnp.repeat(jnp.array([1, 0.1]), 3)
-    bound = jnp.repeat(jnp.array([MAX_NOISE_M, MAX_NOISE_RAD]), 3) / jnp.maximum(deviation, 1e-9)
-    return deviation * jax.random.truncated_normal(key, -bound, bound)

@@ -1,0 +1,41 @@
+"""Disturbances to the expert's executed commands, as motions of the tool. The stored labels stay clean."""
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int, Key
+
+from mbjax.core.config import Count, NonNegative, record
+
+MAX_JITTER_M, MAX_JITTER_RAD = 0.02, 0.1
+DRIFT_KNOT_TICKS = 8
+CALM_TICKS = 4  # The arm needs these to get back on its path before the hand closes.
+
+
+@record
+class NoiseConfig:
+    jitter: NonNegative = 0.1  # The paper's action noise: its deviation as a share of the commanded motion.
+    # A slow wander off the path on the way to the grasp, which the paper does not have. Without it, the arm's own pose
+    # gives away where the target is, and a small policy learns to carry straight on instead of looking.
+    drift_m: NonNegative = 0.0
+    drift_rad: NonNegative = 0.0
+    drift_fade_ticks: Count = 20
+
+
+def jitter(config: NoiseConfig, key: Key[Array, ""], motion_m: Float[Array, ""]) -> Float[Array, "6"]:
+    """Section 2 of MolmoBot: a truncated Gaussian, a tenth as wide in radians as in meters."""
+    deviation = config.jitter * motion_m * _twice_three(1, 0.1)
+    bound = _twice_three(MAX_JITTER_M, MAX_JITTER_RAD) / jnp.maximum(deviation, 1e-9)
+    return deviation * jax.random.truncated_normal(key, -bound, bound)
+
+
+def drift(config: NoiseConfig, key: Key[Array, ""], tick: Int[Array, ""], ticks_to_contact: Int[Array, ""]) -> Float[Array, "6"]:
+    """Runs from zero through random offsets, and fades out as the grasp nears."""
+    knot, past = jnp.divmod(tick, DRIFT_KNOT_TICKS)
+    before, after = (jax.random.uniform(jax.random.fold_in(key, k), (6,), minval=-1) * (k > 0) for k in (knot, knot + 1))
+    fade = jnp.clip((ticks_to_contact - CALM_TICKS) / config.drift_fade_ticks, 0, 1)
+    size = _twice_three(config.drift_m, config.drift_rad).at[2].multiply(0.5)  # Less in height, to clear the objects.
+    return fade * size * (before + (after - before) * past / DRIFT_KNOT_TICKS)
+
+
+def _twice_three(linear: float, angular: float) -> Float[Array, "6"]:
+    return jnp.array([linear] * 3 + [angular] * 3, jnp.float32)
