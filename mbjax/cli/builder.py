@@ -36,7 +36,8 @@ def build_config(root: type[T], names: Sequence[str], kinds: tuple[str, ...], ov
             node = tree
             for field in path:
                 node[field] = node.get(field) or {}
-                node = node[field]
+                if not isinstance(node := node[field], dict):
+                    raise InputError(f"{binding.origin}: cannot set {binding}, since {field} was set to {node!r}.")
             node[binding.field] = binding.value
     return from_plain(root, tree, f"Bad setting for {' and '.join(names)}")
 

@@ -33,9 +33,7 @@ class Macro(NamedTuple):
 
 class _Values(config_parser.ParserDelegate):
     def configurable_reference(self, scoped_configurable_name: str, evaluate: bool) -> None:
-        raise ValueError(
-            f"@{scoped_configurable_name} is not needed: bind its fields, and it is built where it is used"
-        )
+        raise InputError(f"@{scoped_configurable_name} is not needed: bind its fields, and it is built by itself.")
 
     def macro(self, macro_name: str) -> Macro:
         return Macro(macro_name)
@@ -78,8 +76,10 @@ def read_text(text: str, origin: str, including: tuple[pathlib.Path, ...] = ()) 
     except SyntaxError as error:
         hint = "Text needs quotes, as in Name.field = 'text'."
         raise InputError(f"{origin}, line {error.lineno}: cannot read {(error.text or '').strip()!r}. {hint}") from None
-    except (ValueError, tokenize.TokenError) as error:
-        raise InputError(f"{origin}: {error.args[0]}") from None
+    except tokenize.TokenError:
+        raise InputError(f"{origin}: a bracket or a quote is never closed.") from None
+    except ValueError as error:
+        raise InputError(f"{origin}: {str(error).splitlines()[0]}") from None
     for statement in statements:
         place = f"{origin}, line {statement.location.line_num}" if including else origin
         if isinstance(statement, config_parser.BindingStatement):

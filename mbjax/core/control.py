@@ -4,6 +4,7 @@ import enum
 from typing import NamedTuple, Protocol, Self
 
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from mbjax.core.arrays import AnyArray
@@ -43,7 +44,7 @@ class Playback(NamedTuple):
 
     actions: Float[AnyArray, "world step action"]
     remaining: Int[AnyArray, " world"]  # Ticks until done. Past the last row, that row is held.
-    cursor: Int[AnyArray, ""] | int = 0
+    cursor: Int[AnyArray, ""] = np.zeros((), np.int32)
 
     def act(self, state: Float[Array, "world state"]) -> tuple["Playback", Command]:
         action = jnp.take(self.actions, self.cursor, axis=1, mode="clip")

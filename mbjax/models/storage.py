@@ -1,15 +1,17 @@
 """Policies on disk. A run and an export describe a policy with the same file, and differ in where the weights are."""
 
+import textwrap
+
 import jax
 import numpy as np
 import orbax.checkpoint as ocp
 from etils import epath
 from jax.sharding import Mesh
 
-from mbjax.core.config import to_json
+from mbjax.core.config import differences, to_json
 from mbjax.core.errors import InputError
 from mbjax.core.folders import local_path, read_record, write_whole
-from mbjax.models.policy import Policy, PolicySpec
+from mbjax.models.policy import Policy, PolicySpec, Weights
 
 SPEC, WEIGHTS, CHECKPOINTS = "policy.json", "weights", "checkpoints"
 
@@ -39,8 +41,16 @@ def load_policy(path: epath.PathLike, step: int = 0) -> Policy:
     if not weights.exists():
         raise InputError(f"{folder} has no weights. A run has none until `train` saves a checkpoint.")
     one_device = Mesh(np.reshape(jax.local_devices()[:1], (1, 1, 1)), ("data", "fsdp", "tensor"))
+    layout, checkpointer = policy.weight_layout(one_device), ocp.StandardCheckpointer()
     try:
-        policy.weights = ocp.StandardCheckpointer().restore(weights, policy.weight_layout(one_device))
+        stored = checkpointer.metadata(weights).item_metadata.tree
+        if not (misfit := next(differences(_shapes(stored), _shapes(layout)), None)):
+            policy.weights = checkpointer.restore(weights, layout)
+            return policy
     except Exception as error:  # Orbax wraps a read error in a bare Exception.
-        raise InputError(f"The weights in {weights} are damaged, or do not fit {SPEC}: {error}") from None
-    return policy
+        raise InputError(f"The weights in {weights} are damaged: {textwrap.shorten(str(error), 200)}") from None
+    raise InputError("The weights in {} do not fit {}: {} has the shape {} and not {}.".format(weights, SPEC, *misfit))
+
+
+def _shapes(weights: Weights) -> Weights:
+    return jax.tree.map(lambda weight: str(weight.shape), weights)

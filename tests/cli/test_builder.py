@@ -41,7 +41,7 @@ def test_an_optional_part_can_be_switched_off():
         ("CameraConfig.outside = free", "needs quotes"),
         ("CameraConfig.outside = 'top'", "'shoulder' or 'free'"),
         ("TabletopConfig.objects = (4, 3)", "lower bound comes first"),
-        ("TabletopConfig.objects = (3, 4", "--gin"),
+        ("TabletopConfig.objects = (3, 4", "never closed"),
         ("TabletopConfig.categories = ('mug',)", "unknown name 'mug'"),
         ("PhysicsConfig.substeps = 2", "must not exceed"),
         ("SimConfig.cameras = @CameraConfig()", "not needed"),

@@ -3,6 +3,7 @@
 import numpy as np
 from mujoco.batch import Batch
 
+from mbjax.core.threads import usable_cores
 from mbjax.sim import poses
 from mbjax.sim.assets.asset import Shape
 from mbjax.sim.assets.bank import Bank, Colliders
@@ -13,8 +14,8 @@ SPECK_M = 0.001  # The size of an unused collider slot, which hides inside a use
 PARKING_M = np.array([-20.0, 0, 5])  # Unused bodies wait in a row from here.
 
 
-def load_batch(template: Template, bank: Bank, scenes: Scene, threads: int = 0) -> Batch:
-    batch = Batch(template.model, nsim=len(scenes.joints), nthread=threads)
+def load_batch(template: Template, bank: Bank, scenes: Scene) -> Batch:
+    batch = Batch(template.model, nsim=len(scenes.joints), nthread=usable_cores())
     _load_props(batch, template, bank, scenes)
     _load_fixtures(batch, template, bank, scenes)
     batch.qpos[:, : template.joints] = batch.ctrl = scenes.joints

@@ -74,8 +74,9 @@
                       <inertial mass="0.95" pos="0 0 0.04" diaginertia="0.0008 0.0006 0.0004"/>
                       <geom class="hand" type="cylinder" fromto="0 0 0 0 0 0.05" size="0.0375"/>
                       <geom class="hand" pos="0 0 0.066" size="0.02 0.042 0.018"/>
-                      <geom class="hand" pos="-0.05 0 0.015" size="0.02 0.012 0.003"/>
-                      <geom class="hand" pos="-0.084 0 0.022" size="0.013 0.06 0.012" euler="0 0.42 0"/>
+                      <geom class="hand" pos="-0.058 0 0.004" size="0.028 0.012 0.003"/>
+                      <!-- Far enough behind the lens that no mounting error puts the lens inside it. -->
+                      <geom class="hand" pos="-0.0925 0 0.0035" size="0.013 0.06 0.012" euler="0 0.42 0"/>
                       <geom name="palm" class="collider" type="box" pos="0 0 0" size="0.038 0.045 0.085"/>
                       <site name="tool" pos="0 0 0.1558"/>
                       <camera name="wrist" pos="-0.078 0 0.036" xyaxes="0 -1 0 -0.913 0 0.408" fovy="52"/>

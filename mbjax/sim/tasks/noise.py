@@ -28,10 +28,14 @@ def jitter(config: NoiseConfig, key: Key[Array, ""], motion_m: Float[Array, ""])
     return deviation * jax.random.truncated_normal(key, -bound, bound)
 
 
-def drift(config: NoiseConfig, key: Key[Array, ""], tick: Int[Array, ""], ticks_to_contact: Int[Array, ""]) -> Float[Array, "6"]:
+def drift(
+    config: NoiseConfig, key: Key[Array, ""], tick: Int[Array, ""], ticks_to_contact: Int[Array, ""]
+) -> Float[Array, "6"]:
     """Runs from zero through random offsets, and fades out as the grasp nears."""
     knot, past = jnp.divmod(tick, DRIFT_KNOT_TICKS)
-    before, after = (jax.random.uniform(jax.random.fold_in(key, k), (6,), minval=-1) * (k > 0) for k in (knot, knot + 1))
+    before, after = (
+        jax.random.uniform(jax.random.fold_in(key, k), (6,), minval=-1) * (k > 0) for k in (knot, knot + 1)
+    )
     fade = jnp.clip((ticks_to_contact - CALM_TICKS) / config.drift_fade_ticks, 0, 1)
     size = _twice_three(config.drift_m, config.drift_rad).at[2].multiply(0.5)  # Less in height, to clear the objects.
     return fade * size * (before + (after - before) * past / DRIFT_KNOT_TICKS)
