@@ -15,6 +15,7 @@ from etils import epath
 from mbjax.core.config import Count, Seed, checked, record, to_plain
 from mbjax.core.errors import InputError
 from mbjax.core.folders import FORMAT_VERSION, claim_folder, local_path
+from mbjax.core.memory import reuse_freed_memory
 from mbjax.core.mesh import MeshConfig, batch_sharding, make_mesh
 from mbjax.core.progress import Progress, silent
 from mbjax.core.timing import Stopwatch
@@ -70,6 +71,7 @@ def train(
         dataset.embodiment.require_same(datasets[0].embodiment, dataset.folder, datasets[0].folder)
     if (reached := storage.latest_step(local_path(out))) > config.steps:
         raise InputError(f"{out} has already trained for {reached} steps, more than the {config.steps} asked for.")
+    reuse_freed_memory()
     mesh = make_mesh(config.mesh)
     rows = batch_sharding(mesh, config.batch_size)
     settings = {"job": "train", "config": to_plain(config), "data_digests": [item.manifest.digest for item in datasets]}

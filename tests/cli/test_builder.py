@@ -11,9 +11,9 @@ def test_every_preset_builds():
 
 
 def test_an_override_reaches_a_nested_config_and_wins_over_the_preset():
-    config = mbjax.data_config("quickstart", "SkillConfig.lift_m = 0.2", "CameraConfig.width = 96")
-    assert (config.sim.expert.skills.lift_m, config.sim.cameras.width) == (0.2, 96)
-    assert mbjax.data_config("quickstart").sim.cameras.width != 96
+    config = mbjax.data_config("quickstart", "SkillConfig.lift_m = 0.2", "CameraConfig.width = 128")
+    assert (config.sim.expert.skills.lift_m, config.sim.cameras.width) == (0.2, 128)
+    assert mbjax.data_config("quickstart").sim.cameras.width != 128
 
 
 def test_a_scope_picks_one_use_of_a_class():
@@ -56,7 +56,7 @@ def test_a_bad_setting_fails_at_once(override, message):
 
 
 TEXT = (
-    "include 'quickstart.gin'\n# Wider, für mehr.\nSIDE = 96\nCameraConfig.width = %SIDE\nSkillConfig:\n  lift_m = 1\n"
+    "include 'quickstart.gin'\n# Wider, für mehr.\nSIDE = 128\nCameraConfig.width = %SIDE\nSkillConfig:\n  lift_m = 1\n"
 )
 
 
@@ -65,7 +65,7 @@ TEXT = (
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text):
     (tmp_path / "my config.gin").write_bytes(text.encode())
-    expected = mbjax.data_config("quickstart", "CameraConfig.width = 96", "SkillConfig.lift_m = 1.0")
+    expected = mbjax.data_config("quickstart", "CameraConfig.width = 128", "SkillConfig.lift_m = 1.0")
     assert mbjax.data_config(str(tmp_path / "my config.gin")) == expected
 
 

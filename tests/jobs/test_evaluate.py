@@ -40,11 +40,11 @@ def test_the_expert_scores_and_standing_still_does_not(data_config):
 def test_a_policy_that_repeats_a_demonstration_sees_that_demonstration(dataset, data_config, policy):
     """Chunks line up with the data to the step, and frames match those stored for training."""
     episode = dataset[2]
-    spy = Spy(policy, lambda query, _: episode.steps["executed"].take(8 * query + np.arange(16), 0, mode="clip")[None])
+    spy = Spy(policy, lambda query, _: episode.steps["executed"].take(policy.config.execute * query + np.arange(16), 0, mode="clip")[None])
     trial = Trial(scene_of(episode), episode.instruction)
     ((result, _),) = run_trials(Simulator(data_config.sim), drivers.from_policy(spy), [trial], 1)
     assert result.at_end
-    for step, observation in zip(range(0, len(episode), 8), spy.seen, strict=False):
+    for step, observation in zip(range(0, len(episode), policy.config.execute), spy.seen, strict=False):
         np.testing.assert_allclose(observation.state[0], episode.steps["state"][step], atol=1e-5)
         for name, stored in dataset.frames(2, step).items():
             assert np.abs(observation.images[name][0].astype(int) - stored).mean() < 3  # JPEG's loss.

@@ -13,6 +13,7 @@ from jaxtyping import Float, Int, UInt8, UInt32
 
 from mbjax.core.arrays import AnyArray, take, to_host
 from mbjax.core.config import Positive, record
+from mbjax.core.memory import reuse_freed_memory
 from mbjax.core.threads import map_ahead, usable_cores
 from mbjax.sim.assets.bank import Bank, Patches, pack_patches
 from mbjax.sim.poses import to_se3
@@ -61,6 +62,7 @@ class Renderer:
     ) -> None:
         self.robot, self.config, self.width, self.height = robot, config, width, height
         self.tuning = tuning or tune_for(jax.default_backend(), width, height)
+        reuse_freed_memory()
         links = pack_patches(robot.looks())
         links = links._replace(first=links.first + len(bank.patches.color))
         patches = jax.tree.map(lambda *parts: np.concatenate(parts), bank.patches, links)
