@@ -12,7 +12,8 @@ def reuse_freed_memory() -> None:
     """Has glibc hold on to up to 1 GiB that is freed, for the rest of the process.
 
     XLA allocates its scratch space anew for each call, and glibc hands large blocks straight back to the kernel.
-    Faulting them in again takes about a third of the time of a small train step.
+    Faulting them in again takes about a third of the time of a small train step. Past 64 MiB, a worker thread's
+    blocks are handed back regardless.
     """
     if jax.default_backend() == "cpu" and platform.libc_ver()[0] == "glibc":
         for setting in ((M_MMAP_MAX, 0), (M_TRIM_THRESHOLD, 2**30), (M_TOP_PAD, 2**26)):

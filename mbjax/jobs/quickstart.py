@@ -24,7 +24,7 @@ from mbjax.models.storage import load_policy
 class QuickstartConfig:
     data: DataConfig = dataclasses.field(default_factory=DataConfig)
     training: TrainConfig = dataclasses.field(default_factory=TrainConfig)
-    episodes: Count = 2048
+    episodes: Count = 1536
     evaluation_episodes: Count = 200
 
 

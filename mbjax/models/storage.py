@@ -43,7 +43,7 @@ def load_policy(path: epath.PathLike, step: int = 0) -> Policy:
     one_device = Mesh(np.reshape(jax.local_devices()[:1], (1, 1, 1)), ("data", "fsdp", "tensor"))
     layout, checkpointer = policy.weight_layout(one_device), ocp.StandardCheckpointer()
     try:
-        stored = checkpointer.metadata(weights).item_metadata.tree
+        stored = ocp.StandardCheckpointHandler().metadata(weights).tree
         if not (misfit := next(differences(_shapes(stored), _shapes(layout)), None)):
             policy.weights = checkpointer.restore(weights, layout)
             return policy

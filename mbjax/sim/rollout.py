@@ -66,7 +66,8 @@ class Rollout:
         self.robot, self.task, self.physics = robot, task, physics
         self._state = jax.jit(jax.vmap(robot.state))
         self._decide = jax.jit(self._decide)
-        self.advance = jax.jit(self._scan, static_argnames="ticks") if physics.traceable else self._loop
+        scan = jax.jit(self.scan, static_argnames="ticks", compiler_options=physics.compiler_options)
+        self._advance = scan if physics.traceable else self._loop
 
     def run(
         self, bank: Bank, scenes: Scene, driver: Controller | Replanning, max_steps: int, active: int | None = None
@@ -79,7 +80,7 @@ class Rollout:
                 configuration = jax.device_get(self.physics.read(carry.worlds).configuration)
                 controller = driver.plan(configuration, np.asarray(self._state(configuration.joints)), running)
                 carry, ticks = carry._replace(controller=controller), driver.every
-            carry, steps = self.advance(scenes, carry, max_steps, ticks=ticks)
+            carry, steps = self._advance(scenes, carry, max_steps, ticks=ticks)
             stretches.append(steps)
         steps = jax.tree.map(lambda *parts: np.concatenate(parts).swapaxes(0, 1), *jax.device_get(stretches))
         return jax.device_get(carry.outcome), steps
@@ -90,7 +91,8 @@ class Rollout:
         outcome = Outcome(running, zeros, np.zeros((count, len(self.task.stages)), bool), zeros)
         return Carry(self.physics.load(bank, scenes), controller, outcome)
 
-    def _scan(self, scenes: Scene, carry: Carry, max_steps: int, ticks: int) -> tuple[Carry, Steps]:
+    def scan(self, scenes: Scene, carry: Carry, max_steps: int, ticks: int) -> tuple[Carry, Steps]:
+        """Several ticks as one pure function, on a back end that can be traced."""
         return jax.lax.scan(lambda carry, _: self._tick(scenes, carry, max_steps), carry, length=ticks)
 
     def _loop(self, scenes: Scene, carry: Carry, max_steps: int, ticks: int) -> tuple[Carry, Steps]:

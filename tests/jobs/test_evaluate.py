@@ -40,7 +40,12 @@ def test_the_expert_scores_and_standing_still_does_not(data_config):
 def test_a_policy_that_repeats_a_demonstration_sees_that_demonstration(dataset, data_config, policy):
     """Chunks line up with the data to the step, and frames match those stored for training."""
     episode = dataset[2]
-    spy = Spy(policy, lambda query, _: episode.steps["executed"].take(policy.config.execute * query + np.arange(16), 0, mode="clip")[None])
+    spy = Spy(
+        policy,
+        lambda query, _: episode.steps["executed"].take(policy.config.execute * query + np.arange(16), 0, mode="clip")[
+            None
+        ],
+    )
     trial = Trial(scene_of(episode), episode.instruction)
     ((result, _),) = run_trials(Simulator(data_config.sim), drivers.from_policy(spy), [trial], 1)
     assert result.at_end

@@ -80,7 +80,7 @@ def test_back_ends_agree_on_the_motion(backend):
 def test_too_many_contacts_are_a_fault_that_stays(backend):
     simulator = simulator_on(backend, "PhysicsConfig.max_contacts = 1")
     physics, scenes = simulator.rollout.physics, simulator.batch([simulator.tabletop.draw(Split.TRAIN, 0, 0).scene])
-    step = jax.jit(physics.step) if physics.traceable else physics.step
+    step = jax.jit(physics.step, compiler_options=physics.compiler_options) if physics.traceable else physics.step
     worlds = physics.load(simulator.bank, scenes)
     for _ in range(2):
         worlds = step(worlds, scenes.joints, np.array([True]))
@@ -93,7 +93,7 @@ def test_the_rollout_lowers_for_tpu():
     exported = jax.export.export(
         jax.jit(
             lambda scenes, leaves: jax.tree.leaves(
-                simulator.rollout.advance(scenes, jax.tree.structure(carry).unflatten(leaves), 200, ticks=8)
+                simulator.rollout.scan(scenes, jax.tree.structure(carry).unflatten(leaves), 200, ticks=8)
             )
         ),
         platforms=["tpu"],

@@ -1,6 +1,6 @@
 """The `jax` and `warp` back ends: MJX in plain XLA, and MJX on MuJoCo Warp."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -33,14 +33,17 @@ class JaxPhysics:
     def __init__(self, template: Template, config: PhysicsConfig) -> None:
         self.template, self.config = template, config
         self.model = self._put_model(template.model)
+        self.compiler_options: dict[str, Any] | None = None
+        if jax.default_backend() == "cpu" and jax.__version_info__ < (0, 11):
+            # These emitters recompute each link of MJX's kinematic chain for the next, and are 100 times slower.
+            self.compiler_options = {"xla_cpu_use_fusion_emitters": False}
 
     def load(self, bank: Bank, scenes: Scene) -> DeviceWorlds:
         batch = load_batch(self.template, bank, scenes)
         model_fields = {
             name: jnp.asarray(values, shared.dtype).reshape(batch.nsim, *shared.shape)
-            for name in sorted(MODEL_FIELDS)
-            if isinstance(shared := getattr(self.model, name, None), jax.Array)
-            and (values := batch.expanded(name)) is not None
+            for name, shared in vars(self.model).items()
+            if name in MODEL_FIELDS and isinstance(shared, jax.Array) and (values := batch.expanded(name)) is not None
         }
         start = {name: np.float32(batch.bind(name)) for name in START_FIELDS}
         empty = self._make_data(batch.nsim)

@@ -10,6 +10,7 @@ from mbjax.sim.assets.bank import Bank, Colliders
 from mbjax.sim.physics.template import Template
 from mbjax.sim.scenes.scene import Scene
 
+BASE = 1  # The robot's first body.
 SPECK_M = 0.001  # The size of an unused collider slot, which hides inside a used one.
 PARKING_M = np.array([-20.0, 0, 5])  # Unused bodies wait in a row from here.
 
@@ -19,7 +20,8 @@ def load_batch(template: Template, bank: Bank, scenes: Scene) -> Batch:
     _load_props(batch, template, bank, scenes)
     _load_fixtures(batch, template, bank, scenes)
     batch.qpos[:, : template.joints] = batch.ctrl = scenes.joints
-    batch.mocap_pos[:, 0], batch.mocap_quat[:, 0] = np.split(scenes.base_pose, [3], axis=-1)
+    # The base is no mocap body, because MJX leaves the children of one behind.
+    batch.expand("body_pos")[:, BASE], batch.expand("body_quat")[:, BASE] = np.split(scenes.base_pose, [3], axis=-1)
     batch.set_const()
     return batch
 
@@ -60,7 +62,7 @@ def _load_fixtures(batch: Batch, template: Template, bank: Bank, scenes: Scene) 
     _set_geoms(batch, template.fixture_geoms, size, pose[worlds, source])
     owners = scenes.fixtures.pose[worlds, source // bank.colliders.shape.shape[1]]
     places = np.where(used[..., None], owners, _parking(slots, row=1))
-    batch.mocap_pos[:, 1:], batch.mocap_quat[:, 1:] = np.split(places, [3], axis=-1)
+    batch.mocap_pos, batch.mocap_quat = np.split(places, [3], axis=-1)
 
 
 def _assign(shapes: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -35,7 +35,8 @@ class Reading(NamedTuple):
 
 
 class Physics(Protocol):
-    traceable: bool  # Whether `step` and `read` may be called under `jax.jit`.
+    traceable: bool  # Whether `step` and `read` may be called under `jax.jit`,
+    compiler_options: dict[str, Any] | None  # and with what options.
 
     def load(self, bank: Bank, scenes: Scene) -> Worlds: ...
 

@@ -44,7 +44,7 @@ class Template:
         self.counters_per_geom = 1 + len(hands)
         for geom in spec.geoms:
             geom.contype = geom.conaffinity = 0
-        spec.nconmax = config.max_contacts  # For C. One more lets MJX tell a full buffer from an overflow.
+        # The spare contact lets MJX tell a full buffer from one that has overflowed.
         spec.add_numeric(name="max_contact_points", data=[config.max_contacts + 1], size=1)
 
         self.model = model = spec.compile()
@@ -75,7 +75,6 @@ def _set_options(spec: mujoco.MjSpec, config: PhysicsConfig) -> None:
 
 def _keep_colliders_only(spec: mujoco.MjSpec) -> list[str]:
     """Readies the robot for physics, and returns its colliders' names."""
-    spec.bodies[1].mocap = True
     for body in spec.bodies[1:]:
         body.gravcomp = 1
     for item in [*spec.cameras, *(geom for geom in spec.geoms if geom.group != COLLIDER_GROUP)]:
