@@ -84,8 +84,12 @@ class WarpPhysics(JaxPhysics):
     def _put_model(self, model: mujoco.MjModel) -> mjx.Model:
         from mujoco.mjx.third_party.mujoco_warp import DeterminismType
 
-        settings = {"opt._impl.warn_overflow": 0, "opt._impl.deterministic": int(DeterminismType.ALL)}
-        return mjx.put_model(model, impl="warp").tree_replace(settings)
+        on_device = mjx.put_model(model, impl="warp")
+        settings: dict[str, Any] = {"opt._impl.warn_overflow": 0, "opt._impl.deterministic": int(DeterminismType.ALL)}
+        # These masks use bit 42 for contact sensors. JAX refuses so large a Python int, though only Warp reads it.
+        for mask in ("sensor_plain_types", "sensor_maybe_plain_types"):
+            settings[f"_impl.{mask}"] = np.int64(getattr(on_device._impl, mask))
+        return on_device.tree_replace(settings)
 
     def _make_data(self, worlds: int) -> mjx.Data:
         contacts = self.config.max_contacts
