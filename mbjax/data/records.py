@@ -1,10 +1,11 @@
-"""Random access to the records of a data set's shards."""
+"""The ArrayRecord files of a data set's shards."""
 
+import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
 
 import numpy as np
-from array_record.python.array_record_module import ArrayRecordReader
+from array_record.python.array_record_module import ArrayRecordReader, ArrayRecordWriter
 from etils import epath
 from jaxtyping import Int
 
@@ -12,6 +13,23 @@ from mbjax.core.errors import InputError
 from mbjax.data.format import shard_path
 
 OPEN_FILES = 128  # Well under the usual limit of 256 or 1,024.
+
+
+@contextlib.contextmanager
+def record_writer(path: epath.Path, compression: str) -> Generator[Callable[[bytes], None]]:
+    """Yields a function that appends a record. Each record is a chunk of its own, so that it can be read alone."""
+
+    def call(function: Callable[..., None], *arguments: bytes) -> None:
+        try:
+            function(*arguments)
+        except RuntimeError as error:
+            raise OSError(f"Cannot write {path}: {error}") from None
+
+    writer = ArrayRecordWriter(str(path), f"group_size:1,{compression},max_parallelism:1")
+    try:
+        yield functools.partial(call, writer.write)
+    finally:
+        call(writer.close)
 
 
 class Records:

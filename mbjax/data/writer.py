@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from array_record.python.array_record_module import ArrayRecordWriter
 from etils import epath
 
 from mbjax.core.config import to_json
@@ -14,7 +13,7 @@ from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import Episode
 from mbjax.core.folders import FORMAT_VERSION, package_versions, read_record, write_whole
 from mbjax.data import format as files
-from mbjax.data.records import Records
+from mbjax.data.records import Records, record_writer
 from mbjax.data.statistics import measure, spread_over
 
 
@@ -43,24 +42,26 @@ class DatasetWriter:
     def steps(self) -> int:
         return sum(self._lengths)
 
-    def write_shard(self, episodes: Sequence[Episode], jpegs: Iterator[dict[str, bytes]], tally: files.Tally) -> None:
-        """`jpegs` yields each camera's frame for every step of `episodes` in turn, if the data set has images."""
+    def write_shard(self, episodes: Sequence[Episode], jpegs: Iterator[dict[str, bytes]], tally: files.Tally) -> int:
+        """Returns the bytes written. With images, `jpegs` yields each camera's frame for every step in turn."""
+        paths = [self._next_path(f"{kind}.array_record") for kind in ("episodes", "frames")[: 1 + self.has_images]]
         digests = []
         with contextlib.ExitStack() as stack:
-            episode_file = stack.enter_context(self._open("episodes", "zstd:1"))
-            frame_file = stack.enter_context(self._open("frames", "uncompressed")) if self.has_images else None
+            write_episode = stack.enter_context(record_writer(paths[0], "zstd:1"))
+            if self.has_images:
+                write_frames = stack.enter_context(record_writer(paths[1], "uncompressed"))
             for episode in episodes:
                 records = [files.pack_episode(episode)]
-                episode_file.write(records[0])
-                if frame_file is not None:
-                    for frames in itertools.islice(jpegs, len(episode)):
-                        records.append(files.pack_frames(frames))
-                        frame_file.write(records[-1])
+                write_episode(records[0])
+                for frames in itertools.islice(jpegs, len(episode) * self.has_images):
+                    records.append(files.pack_frames(frames))
+                    write_frames(records[-1])
                 digests.append(files.digest_of(records))
         words = tuple(sorted({word for episode in episodes for word in episode.instruction.split()}))
         marker = files.ShardMarker(lengths=tuple(map(len, episodes)), digests=tuple(digests), words=words, tally=tally)
         write_whole(self._next_path("json"), to_json(marker))
         self._count(marker)
+        return sum(path.stat().length for path in paths)
 
     def finish(self, source: dict[str, Any]) -> None:
         """Writes the index and then the manifest, which makes the data set readable."""
@@ -83,10 +84,6 @@ class DatasetWriter:
 
     def _next_path(self, suffix: str) -> epath.Path:
         return files.shard_path(self.folder, len(self._shard_episodes), suffix)
-
-    def _open(self, kind: str, compression: str) -> contextlib.closing[ArrayRecordWriter]:
-        path = self._next_path(f"{kind}.array_record")
-        return contextlib.closing(ArrayRecordWriter(str(path), f"group_size:1,{compression},max_parallelism:1"))
 
     def _count(self, marker: files.ShardMarker) -> None:
         self._shard_episodes.append(len(marker.lengths))

@@ -1,8 +1,10 @@
 import dataclasses
+import shutil
 import signal
 import subprocess
 import sys
 import time
+import types
 
 import mujoco
 import numpy as np
@@ -105,3 +107,12 @@ def test_replay_reproduces_every_episode_and_notices_wrong_actions(dataset, monk
 
     monkeypatch.setattr(mbjax.Dataset, "__getitem__", with_the_hand_open)
     assert mbjax.replay(dataset.folder).success == 0.7
+
+
+def test_a_job_stops_once_a_shard_shows_that_the_rest_cannot_fit(dataset, data_config, tmp_path, monkeypatch):
+    size = sum(path.stat().length for path in dataset.folder.glob("shards/*"))
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda _: types.SimpleNamespace(free=size // 2))
+        with pytest.raises(mbjax.InputError, match="7 more episodes need"):
+            mbjax.generate(data_config, tmp_path, 10)
+    assert mbjax.generate(data_config, tmp_path, 3).kept == 3

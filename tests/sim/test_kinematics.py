@@ -61,9 +61,8 @@ def test_the_gripper_opens_and_reads_like_the_real_one(makers, command):
     real_gap_m = np.linalg.norm(real.geom("hand/left_pad1").xpos - real.geom("hand/right_pad1").xpos) - pad_thickness_m
     state = FR3.state(ours.qpos)
     assert FR3.gap_m(state) == pytest.approx(real_gap_m, abs=0.002)
-    assert state[7] == pytest.approx(
-        real.qpos[7], abs=0.05
-    )  # The maker's model shuts at 0.78 rad, and a DROID at 0.82.
+    # The maker's model shuts at 0.78 rad, and a DROID at 0.82.
+    assert state[7] == pytest.approx(real.qpos[7], abs=0.05)
 
 
 def test_the_jacobian_matches_mujocos():

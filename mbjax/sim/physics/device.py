@@ -93,9 +93,8 @@ class WarpPhysics(JaxPhysics):
 
     def _make_data(self, worlds: int) -> mjx.Data:
         contacts = self.config.max_contacts
-        rows = (
-            3 * contacts + self.template.joints + self.template.model.neq
-        )  # Joint limits and couplings take one each.
+        # A contact takes three rows. Joint limits and couplings take one each.
+        rows = 3 * contacts + self.template.joints + self.template.model.neq
         return mjx.make_data(self.template.model, impl="warp", naconmax=contacts * worlds, njmax=rows)
 
     def _overflowed(self, data: mjx.Data) -> Bool[Array, ""]:

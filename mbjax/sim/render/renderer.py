@@ -18,9 +18,10 @@ from mbjax.core.threads import map_ahead, usable_cores
 from mbjax.sim.assets.bank import Bank, Patches, pack_patches
 from mbjax.sim.poses import to_se3
 from mbjax.sim.render.mipmaps import Mipmaps, build_mipmaps
-from mbjax.sim.render.raster import Fragments, Triangles, rasterize, set_up
+from mbjax.sim.render.raster import Fragments, rasterize
 from mbjax.sim.render.shading import Lighting, shade, surface_attributes
 from mbjax.sim.render.surfaces import Surfaces, pose_surfaces
+from mbjax.sim.render.triangles import Triangles, set_up
 from mbjax.sim.render.tuning import Tuning, tune_for
 from mbjax.sim.render.views import View, camera_view, light_view
 from mbjax.sim.robots.kinematics import link_poses
@@ -41,9 +42,7 @@ class RenderConfig:
 
 class Frames(NamedTuple):
     color: UInt32[AnyArray, "shot camera height width"]  # The bytes red, green, blue and zero.
-    depth_m: Float[
-        AnyArray, "shot camera height width"
-    ]  # Along the camera's axis, and infinite where there is nothing.
+    depth_m: Float[AnyArray, "shot camera height width"]  # Along the camera's axis. Infinite where empty.
     segmentation: Int[AnyArray, "shot camera height width"]  # Slots of props, then of fixtures, then the robot's links.
 
 
@@ -67,6 +66,7 @@ class Renderer:
         links = links._replace(first=links.first + len(bank.patches.color))
         patches = jax.tree.map(lambda *parts: np.concatenate(parts), bank.patches, links)
         self._assets = jax.device_put((patches, build_mipmaps(bank.textures)))
+        # Whole words of triangles for the bins, eight at a time for the vector units.
         self._patch_capacity = -(-(capacity.patches + len(links.color)) // 16) * 16
         self._draw_color = jax.jit(
             lambda *inputs: self._draw(*inputs).color, compiler_options=self.tuning.compiler_options

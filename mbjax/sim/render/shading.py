@@ -8,8 +8,9 @@ from jaxtyping import Array, Float, Int, UInt32
 
 from mbjax.core.arrays import take
 from mbjax.sim.render.mipmaps import Mipmaps, lookup, pack_rgb, sample_texture, unpack_rgb
-from mbjax.sim.render.raster import Fragments, Triangles
+from mbjax.sim.render.raster import Fragments
 from mbjax.sim.render.surfaces import Surfaces
+from mbjax.sim.render.triangles import Triangles
 from mbjax.sim.render.vectors import Vec3
 from mbjax.sim.render.views import View
 from mbjax.sim.scenes.scene import Lights

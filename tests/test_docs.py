@@ -1,0 +1,51 @@
+"""The docs against the product."""
+
+import dataclasses
+import pathlib
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+import mbjax
+
+ROOT = pathlib.Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def settings(config):
+    for field in dataclasses.fields(config):
+        value = getattr(config, field.name)
+        yield from settings(value) if dataclasses.is_dataclass(value) else [(type(config).__name__, field.name)]
+
+
+def test_every_setting_is_documented_under_its_class():
+    documented, kind = set(), None
+    for first, second in re.findall(r"^\|([^|]*)\|([^|]*)\|", (ROOT / "docs/configs.md").read_text(), re.MULTILINE):
+        kind = first.strip(" `") or kind
+        documented |= {(kind, field) for field in re.findall(r"`(\w+)`", second)}
+    assert set(settings(mbjax.quickstart_config())) ^ documented == {("MolmoBotConfig", "pointing")}
+
+
+def test_the_example_config_builds(tmp_path):
+    (tmp_path / "mine.gin").write_text(blocks("docs/configs.md", "gin")[0])
+    assert mbjax.data_config(str(tmp_path / "mine.gin")).sim.tabletop.objects == (4, 6)
+
+
+@pytest.mark.slow
+def test_the_python_example_runs(tmp_path):
+    subprocess.run([sys.executable, "-c", blocks("docs/commands.md", "python")[0]], cwd=tmp_path, check=True)
+    assert mbjax.load_policy(tmp_path / "outputs/python/export").parameter_count > 0
+
+
+@pytest.mark.slow
+def test_the_readmes_commands_run(tmp_path):
+    lines = [line for block in blocks("README.md", "sh") for line in block.splitlines() if line.startswith("mbjax ")]
+    for line in lines:
+        subprocess.run([sys.executable, "-m", *shlex.split(line, comments=True)], cwd=tmp_path, check=True)
+    assert len(list(tmp_path.rglob("report.html"))) == 2
