@@ -15,6 +15,7 @@ from mbjax.sim.scenes.scene import WORLD, Instances, Scene
 
 # Everything collides with everything, except the robot with itself.
 ROBOT_MASKS, OTHER_MASKS = {"contype": 2, "conaffinity": 1}, {"contype": 1, "conaffinity": 3}
+LIGHT_DISTANCE_M = 1.2
 
 
 def scene_spec(robot: Robot, bank: Bank, scene: Scene) -> mujoco.MjSpec:
@@ -24,7 +25,7 @@ def scene_spec(robot: Robot, bank: Bank, scene: Scene) -> mujoco.MjSpec:
     spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, IMPRATIO
     links = spec.bodies[1:]
     links[0].pos, links[0].quat = np.split(scene.base_pose, [3])
-    for item in [*spec.cameras, *(geom for geom in spec.geoms if geom.group == LOOKS_GROUP)]:
+    for item in [*spec.cameras, *spec.sites, *(geom for geom in spec.geoms if geom.group == LOOKS_GROUP)]:
         spec.delete(item)
     for geom in spec.geoms:
         geom.contype, geom.conaffinity = ROBOT_MASKS.values()
@@ -106,10 +107,12 @@ def _add_cameras_and_lights(spec: mujoco.MjSpec, links: list[mujoco.MjsBody], sc
     spec.stat.center, spec.stat.extent = scene.workspace, 1
     spec.visual.map.znear = 0.005
     for i, (position, color) in enumerate(zip(*scene.lights, strict=True)):
+        # Moved in under the ceiling, which in MuJoCo would shadow the room from behind.
+        toward = (position - scene.workspace) / np.linalg.norm(position - scene.workspace)
         spec.worldbody.add_light(
             type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
-            pos=position,
-            dir=scene.workspace - position,
+            pos=scene.workspace + LIGHT_DISTANCE_M * toward,
+            dir=-toward,
             diffuse=color,
             specular=color,
             castshadow=i == 0,
