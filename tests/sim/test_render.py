@@ -65,7 +65,7 @@ def test_depth_and_segmentation_match_mujocos_rays(simulator, shots, frames, sho
         assert same.mean() >= 0.99
 
 
-@pytest.mark.parametrize("tiling", [Tiling(16, 4, 32), Tiling(16, 8, 8192)], ids=["large images", "accelerator"])
+@pytest.mark.parametrize("tiling", [Tiling(32, 4, 8), Tiling(8, 8, 8192)], ids=["large images", "accelerator"])
 def test_tuning_does_not_change_the_picture(simulator, shots, frames, tiling):
     size = simulator.renderer.width, simulator.renderer.height
     renderer = Renderer(

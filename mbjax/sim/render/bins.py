@@ -65,13 +65,13 @@ def bin_triangles(triangles: Triangles, width: int, height: int, side: int) -> B
     def by_bit(x: Array) -> Array:
         return x.reshape(len(row_top), -1, 1, WORD, x.shape[-1] // WORD)
 
-    first, last = jax.lax.optimization_barrier((by_bit(jnp.where(live, left, jnp.inf)), by_bit(right)))
+    first, last = map(by_bit, jax.lax.optimization_barrier((jnp.where(live, left, jnp.inf), right)))
     column = jnp.arange(0, width, side, dtype=jnp.float32)[:, None]
     bits = sum(
         jnp.where((first[..., bit, :] < column + side) & (column <= last[..., bit, :]), jnp.uint32(1 << bit), 0)
         for bit in range(WORD)
     )
-    bits = jax.lax.optimization_barrier(bits).transpose(3, 1, 0, 2).reshape(bits.shape[-1], -1)
+    bits = jax.lax.optimization_barrier(bits).transpose(3, 1, 0, 2).reshape(first.shape[-1], -1)
     counts = jax.lax.population_count(bits).astype(jnp.int32)
     # XLA's own `cumsum` is slow on a CPU.
     totals = jax.lax.scan(lambda total, row: (total + row, total + row), jnp.zeros_like(counts[0]), counts)[1]

@@ -25,6 +25,6 @@ def tune_for(platform: str, width: int, height: int) -> Tuning:
     """A CPU wants work that stays in its cache, and an accelerator wants much at once."""
     small = width * height <= SMALL_IMAGE_PX
     if platform == "cpu":
-        return Tuning(1, Tiling(side=8, turn=8, group=16) if small else Tiling(side=16, turn=4, group=32), CPU_OPTIONS)
+        return Tuning(1, Tiling(side=16, turn=8, group=4) if small else Tiling(side=32, turn=4, group=8), CPU_OPTIONS)
     shots = max(min(2**24 // (width * height), 256), 1)
     return Tuning(shots, Tiling(side=8 if small else 16, turn=8, group=8192))
