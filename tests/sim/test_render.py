@@ -61,7 +61,7 @@ def test_depth_and_segmentation_match_mujocos_rays(simulator, shots, frames, sho
         depth_m, label = cast_rays(model, data, camera, simulator.renderer.width, simulator.renderer.height)
         label += (label >= props) * (simulator.capacity.props - props)  # Ours counts the empty slots too.
         same = (frames.segmentation[shot, camera] == label) & (np.abs(frames.depth_m[shot, camera] - depth_m) < 1e-4)
-        record_property("share_of_pixels", same.mean())
+        record_property("share_of_pixels", float(same.mean()))
         assert same.mean() >= 0.99
 
 
