@@ -23,7 +23,7 @@ def build_config(root: type[T], names: Sequence[str], kinds: tuple[str, ...], ov
     tree, bindings = {}, []
     for name in names:
         path = gin_files.find_config(name, kinds)
-        if path.suffix == ".json":
+        if path.suffix.lower() == ".json":
             tree = _saved_config(epath.Path(path))
         else:
             bindings += gin_files.read_file(path)

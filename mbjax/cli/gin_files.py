@@ -49,7 +49,7 @@ def preset_names(kind: str) -> list[str]:
 def find_config(name: str, kinds: tuple[str, ...], includer: pathlib.Path | None = None) -> pathlib.Path:
     """A file by its path, which starts beside the file that includes it, or else a preset by name."""
     path = (includer.parent if includer else pathlib.Path()) / pathlib.Path(name).expanduser()
-    if name.endswith((".gin", ".json")) and path.is_file() and path != includer:
+    if path.suffix.lower() in (".gin", ".json") and path.is_file() and path != includer:
         return path
     for kind in kinds:
         if (preset := name.removesuffix(".gin")) in preset_names(kind):
@@ -80,6 +80,8 @@ def read_text(text: str, origin: str, including: tuple[pathlib.Path, ...] = ()) 
         raise InputError(f"{origin}: a bracket or a quote is never closed.") from None
     except ValueError as error:
         raise InputError(f"{origin}: {str(error).splitlines()[0]}") from None
+    if not statements:
+        raise InputError(f"{origin} sets nothing.")
     for statement in statements:
         place = f"{origin}, line {statement.location.line_num}" if including else origin
         if isinstance(statement, config_parser.BindingStatement):

@@ -46,6 +46,7 @@ def test_an_optional_part_can_be_switched_off():
         ("PhysicsConfig.substeps = 2", "must not exceed"),
         ("SimConfig.cameras = @CameraConfig()", "not needed"),
         ("SimConfig.cameras = 3", "cameras"),
+        ("# Only a comment.", "sets nothing"),
         ("import os", "no imports"),
         ("include 'nothing.gin'", "neither a .gin file"),
     ],
@@ -64,9 +65,9 @@ TEXT = (
     "text", [TEXT, TEXT.replace("\n", "\r\n"), "\ufeff" + TEXT, TEXT.rstrip(), TEXT.replace("  ", "\t")]
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text):
-    (tmp_path / "my config.gin").write_bytes(text.encode())
+    (tmp_path / "my config.GIN").write_bytes(text.encode())
     expected = mbjax.data_config("quickstart", "CameraConfig.width = 128", "SkillConfig.lift_m = 1.0")
-    assert mbjax.data_config(str(tmp_path / "my config.gin")) == expected
+    assert mbjax.data_config(str(tmp_path / "my config.GIN")) == expected
 
 
 def test_includes_are_found_beside_the_file_and_may_not_loop(tmp_path):

@@ -86,13 +86,13 @@ def test_the_renderer_lowers_for_tpu(simulator, shots):
 class Studio:
     """A camera 2 m above a floor, with 32 pixels to the meter, +x to the right and +y up. The robot is out of sight."""
 
-    def __init__(self, simulator):
+    def __init__(self, simulator, shadow_lights=1):
         texture = np.full((3, 128, 128, 3), 255, np.uint8)
         texture[1, :64, :64] = texture[1, 64:, 64:] = texture[2, ::2] = 0
         floor, card = (meshes.panel((0, 0, 0), (half, 0, 0), (0, half, 0)) for half in (1, 0.125))
         bank = pack_bank([Asset(meshes=(floor,)), Asset(meshes=(card,))], texture)
         self.capacity = dataclasses.replace(simulator.capacity, props=1, fixtures=1, lights=2, patches=2)
-        config = RenderConfig(shadow_side=256, shadow_radius_m=1.5)
+        config = RenderConfig(shadow_lights=shadow_lights, shadow_side=256, shadow_radius_m=1.5)
         self.draw = jax.jit(Renderer(simulator.robot, bank, self.capacity, config, 96, 64).draw)
         self.scene = simulator.tabletop.draw(Split.TRAIN, 0, 0).scene._replace(
             base_pose=poses.upright((50, 0, 0)),
@@ -143,6 +143,13 @@ def test_a_shadow_falls_where_geometry_puts_it(studio):
     assert (green[29:35, 61:67] == 0).all()  # Half a meter to the right of the card.
     green[27:37, 59:69] = green[26:38, 42:54] = 255  # The shadow and the card, each with its rim.
     assert (green[:, 16:80] > 170).all()
+
+
+@pytest.mark.parametrize("casters", [0, 2])
+def test_as_many_lights_cast_shadows_as_asked(simulator, casters):
+    lights = (((-40, 0, 40), (1, 0, 0)), ((40, 0, 40), (0, 1, 0)))
+    color = Studio(simulator, casters)(card_at=(0, 0, 0.5), ambient=0, lights=lights).color
+    assert (color[32, [64, 32], :2] == 0).tolist() == (np.eye(2) * casters > 0).tolist()
 
 
 def test_textures_repeat_at_their_size_and_blur_when_too_fine(studio):
