@@ -82,8 +82,10 @@ class JaxPhysics:
 
 class WarpPhysics(JaxPhysics):
     def _put_model(self, model: mujoco.MjModel) -> mjx.Model:
+        import warp
         from mujoco.mjx.third_party.mujoco_warp import DeterminismType
 
+        warp.config.log_level = warp.LOG_WARNING  # Or it announces each of its kernels.
         on_device = mjx.put_model(model, impl="warp")
         settings: dict[str, Any] = {"opt._impl.warn_overflow": 0, "opt._impl.deterministic": int(DeterminismType.ALL)}
         # These masks use bit 42 for contact sensors. JAX refuses so large a Python int, though only Warp reads it.
