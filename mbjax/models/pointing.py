@@ -1,6 +1,6 @@
 """Lets the instruction point at the image. This is not in the paper, whose pretrained backbone can do it already.
 
-A model that starts from scratch takes hours of CPU time to learn through attention which object a phrase names.
+From scratch and in minutes on a CPU, attention alone does not learn which object a phrase names.
 """
 
 import jax.numpy as jnp
