@@ -1,7 +1,7 @@
 """Small helpers for pytrees of arrays that may live on the host or on a device."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import jax
@@ -52,12 +52,22 @@ def from_named(kind: type[Tree], arrays: dict[str, np.ndarray], prefix: str = ""
     )
 
 
-def tree_digest(tree: Any) -> str:
-    """SHA-256 of the leaves' bytes."""
+def locate(firsts: np.ndarray, number: int) -> tuple[int, int]:
+    """For items numbered across parts that begin at `firsts`: the part that holds one, and its place there."""
+    part = int(firsts.searchsorted(number, side="right")) - 1
+    return part, int(number - firsts[part])
+
+
+def digest_of(parts: Iterable[bytes]) -> str:
+    """SHA-256 of the parts, joined."""
     digest = hashlib.sha256()
-    for leaf in jax.tree.leaves(tree):
-        digest.update(np.asarray(leaf).tobytes())
+    for part in parts:
+        digest.update(part)
     return digest.hexdigest()
+
+
+def tree_digest(tree: Any) -> str:
+    return digest_of(np.asarray(leaf).tobytes() for leaf in jax.tree.leaves(tree))
 
 
 def _name(path: Any) -> str:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import jax
+import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 from mbjax.core.config import Count, record
 from mbjax.core.errors import InputError
 
+AXES = ("data", "fsdp", "tensor")
 MESH_AXES = {"embed": "fsdp", "hidden": "tensor"}
 BATCH_AXES = ("data", "fsdp")
 
@@ -27,7 +29,11 @@ def make_mesh(config: MeshConfig) -> Mesh:
             f"MeshConfig.fsdp x MeshConfig.tensor is {config.fsdp * config.tensor}, "
             f"which does not divide the {jax.device_count()} devices present."
         )
-    return jax.make_mesh((data, config.fsdp, config.tensor), ("data", "fsdp", "tensor"), (AxisType.Auto,) * 3)
+    return jax.make_mesh((data, config.fsdp, config.tensor), AXES, (AxisType.Auto,) * 3)
+
+
+def one_device_mesh() -> Mesh:
+    return Mesh(np.reshape(jax.local_devices()[:1], (1, 1, 1)), AXES)
 
 
 def batch_sharding(mesh: Mesh, batch_size: int) -> NamedSharding:

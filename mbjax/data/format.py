@@ -1,7 +1,5 @@
 """The files of a data set. docs/formats.md describes them for other readers."""
 
-import hashlib
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -74,10 +72,3 @@ def unpack_episode(packed: bytes) -> Episode:
 
 def pack_frames(jpegs: dict[str, bytes]) -> bytes:
     return pack_arrays({camera: np.frombuffer(jpeg, np.uint8) for camera, jpeg in jpegs.items()})
-
-
-def digest_of(parts: Iterable[bytes]) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part)
-    return digest.hexdigest()

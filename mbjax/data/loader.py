@@ -9,6 +9,7 @@ import pydantic
 from jaxtyping import Int
 
 from mbjax.core.actions import ActionMode, encode_actions
+from mbjax.core.arrays import locate
 from mbjax.core.config import record
 from mbjax.core.episode import Batch, Episode, Inputs
 from mbjax.core.threads import usable_cores
@@ -47,9 +48,9 @@ class Examples:
         return Batch(Inputs(images, state, self.tokenize(texts)), actions, np.stack(valid))
 
     def _read_example(self, number: int) -> tuple:
-        source, number = _locate(self._firsts, number)
+        source, number = locate(self._firsts, number)
         dataset = self.datasets[source]
-        index, step = _locate(dataset.first_steps, number)
+        index, step = locate(dataset.first_steps, number)
         episode = self._episode(source, index)
         chunk, valid = action_chunks(episode.steps["action"], step, self.horizon)
         return dataset.frames(index, step), episode.steps["state"][step], episode.instruction, chunk, valid
@@ -71,9 +72,3 @@ def load_batches(
         return one_thread.mp_prefetch(grain.MultiprocessingOptions(num_workers=config.workers))
     threads = min(max(usable_cores() // 2, 1), 8)
     return batches.to_iter_dataset(grain.ReadOptions(num_threads=threads, prefetch_buffer_size=2 * threads))
-
-
-def _locate(firsts: np.ndarray, number: int) -> tuple[int, int]:
-    """The part that holds an item, and the item's place within it."""
-    part = int(firsts.searchsorted(number, side="right")) - 1
-    return part, int(number - firsts[part])

@@ -9,6 +9,7 @@ from array_record.python.array_record_module import ArrayRecordReader, ArrayReco
 from etils import epath
 from jaxtyping import Int
 
+from mbjax.core.arrays import locate
 from mbjax.core.errors import InputError
 from mbjax.data.format import shard_path
 
@@ -45,9 +46,9 @@ class Records:
         return Records, (self.folder, self.kind, np.diff(self._starts))
 
     def __getitem__(self, number: int) -> bytes:
-        shard = int(self._starts.searchsorted(number, side="right")) - 1
+        shard, place = locate(self._starts, number)
         try:
-            return self._reader(shard).read([number - self._starts[shard]])[0]
+            return self._reader(shard).read([place])[0]
         except (RuntimeError, IndexError) as error:
             raise InputError(f"The shard {self._path(shard)} is missing or damaged: {error}") from None
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from etils import epath
 
+from mbjax.core.arrays import digest_of
 from mbjax.core.config import to_json
 from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import Episode
@@ -56,7 +57,7 @@ class DatasetWriter:
                 for frames in itertools.islice(jpegs, len(episode) * self.has_images):
                     records.append(files.pack_frames(frames))
                     write_frames(records[-1])
-                digests.append(files.digest_of(records))
+                digests.append(digest_of(records))
         words = tuple(sorted({word for episode in episodes for word in episode.instruction.split()}))
         marker = files.ShardMarker(lengths=tuple(map(len, episodes)), digests=tuple(digests), words=words, tally=tally)
         write_whole(self._next_path("json"), to_json(marker))
@@ -75,7 +76,7 @@ class DatasetWriter:
             versions=package_versions(),
             shard_episodes=tuple(self._shard_episodes),
             tally=self.tally,
-            digest=files.digest_of([bytes(self._digests)]),
+            digest=digest_of([bytes(self._digests)]),
             words=tuple(sorted(self._words)),
             statistics=measure(sample, self.embodiment, "absolute", horizon=1, per_step=False),
         )

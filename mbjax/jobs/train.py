@@ -12,6 +12,7 @@ import orbax.checkpoint as ocp
 import pydantic
 from etils import epath
 
+from mbjax.core.arrays import locate
 from mbjax.core.config import Count, Seed, checked, record, to_plain
 from mbjax.core.errors import InputError
 from mbjax.core.folders import FORMAT_VERSION, claim_folder, local_path
@@ -121,9 +122,8 @@ def fit_policy(config: PolicyConfig, datasets: list[Dataset]) -> Policy:
     """A policy without weights, whose statistics and vocabulary are those of the data."""
     embodiment = datasets[0].embodiment
     firsts = np.cumsum([0, *map(len, datasets)])
-    chosen = np.array(spread_over(firsts[-1]))
-    sources = firsts.searchsorted(chosen, side="right") - 1
-    sample = (datasets[source][number - firsts[source]] for source, number in zip(sources, chosen, strict=True))
+    chosen = (locate(firsts, number) for number in spread_over(firsts[-1]))
+    sample = (datasets[source][index] for source, index in chosen)
     statistics = measure(sample, embodiment, config.action_mode, config.horizon, config.scale_per_step)
     vocabulary = vocabulary_of(word for dataset in datasets for word in dataset.manifest.words)
     policy = Policy(

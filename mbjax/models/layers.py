@@ -50,19 +50,16 @@ class Attention(nnx.Module):
         width: int,
         heads: int,
         *,
-        kv_heads: int | None = None,
-        head_width: int | None = None,
         bias: bool = True,
         qk_norm: bool = False,
         rope_base: float | None = None,
         dtype: Precision,
         rngs: nnx.Rngs,
     ) -> None:
-        self.head_width, self.rope_base = head_width or width // heads, rope_base
+        self.head_width, self.rope_base = width // heads, rope_base
         linear = functools.partial(dense, bias=bias, dtype=dtype, rngs=rngs)
-        self.query = linear(width, heads * self.head_width)
-        self.key, self.value = (linear(width, (kv_heads or heads) * self.head_width) for _ in range(2))
-        self.output = linear(heads * self.head_width, width, NARROW)
+        self.query, self.key, self.value = (linear(width, width) for _ in range(3))
+        self.output = linear(width, width, NARROW)
         self.query_norm, self.key_norm = (
             nnx.RMSNorm(self.head_width, dtype=dtype, rngs=rngs) if qk_norm else None for _ in range(2)
         )

@@ -3,14 +3,13 @@
 import textwrap
 
 import jax
-import numpy as np
 import orbax.checkpoint as ocp
 from etils import epath
-from jax.sharding import Mesh
 
 from mbjax.core.config import differences, to_json
 from mbjax.core.errors import InputError
 from mbjax.core.folders import local_path, read_record, write_whole
+from mbjax.core.mesh import one_device_mesh
 from mbjax.models.policy import Policy, PolicySpec, Weights
 
 SPEC, WEIGHTS, CHECKPOINTS = "policy.json", "weights", "checkpoints"
@@ -40,8 +39,7 @@ def load_policy(path: epath.PathLike, step: int = 0) -> Policy:
         weights = folder / CHECKPOINTS / str(step or latest_step(folder)) / WEIGHTS
     if not weights.exists():
         raise InputError(f"{folder} has no weights. A run has none until `train` saves a checkpoint.")
-    one_device = Mesh(np.reshape(jax.local_devices()[:1], (1, 1, 1)), ("data", "fsdp", "tensor"))
-    layout, checkpointer = policy.weight_layout(one_device), ocp.StandardCheckpointer()
+    layout, checkpointer = policy.weight_layout(one_device_mesh()), ocp.StandardCheckpointer()
     try:
         stored = ocp.StandardCheckpointHandler().metadata(weights).tree
         if not (misfit := next(differences(_shapes(stored), _shapes(layout)), None)):
