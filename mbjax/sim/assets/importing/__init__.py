@@ -1,0 +1,1 @@
+"""Turns users' own meshes and pictures into items and textures."""
