@@ -1,0 +1,1 @@
+"""Procedural houses: rooms, walls and furniture, with the surfaces on which things can stand."""

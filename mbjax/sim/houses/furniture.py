@@ -1,0 +1,301 @@
+"""Builders of the furniture that stands on the floor. Each draws its sizes and style from `rng`."""
+
+from collections.abc import Sequence
+
+from numpy.random import Generator
+
+from mbjax.sim.houses import details, shapes
+from mbjax.sim.houses.boxes import Frame, Span, around, ends, inset, length, middle, split
+from mbjax.sim.houses.details import BLACK, GLASS, LAYER_M, STEEL, WHITE, Fronts, Ornament, layer
+from mbjax.sim.houses.draws import pick
+from mbjax.sim.houses.sketch import Companion, Sketch
+
+Size = tuple[Span, Span, Span]  # The ranges of width, depth and height.
+BACKDROPS = ("picture", "gallery", "gallery", "window", "window", "mirror", "pinboard")
+KICK_M = 0.09
+
+
+def draw_size(rng: Generator, size: Size) -> tuple[Span, Span, float]:
+    width, depth, height = (rng.uniform(*span) for span in size)
+    return around(0, width / 2), (0, depth), height
+
+
+def _backdrop(sketch: Sketch, height: float, kinds: tuple[str, ...] = BACKDROPS) -> None:
+    sketch.companions.append(Companion(kinds, Frame(0, 0, max(height + 0.1, 0.75)), 0.9))
+
+
+def table(
+    sketch: Sketch,
+    rng: Generator,
+    *,
+    size: Size,
+    kind: str = "table",
+    ornaments: Sequence[Ornament | None] = (None,),
+    ornament_m: float = 0.26,
+    seat: str | None = None,
+    backdrops: tuple[str, ...] = BACKDROPS,
+) -> None:
+    """Without seats, it may have a shelf between its legs."""
+    x, y, height = draw_size(rng, size)
+    under, overhang = height - rng.uniform(0.02, 0.045), rng.uniform(0.005, 0.04)
+    frame_x, frame_y, frame = inset(x, overhang), inset(y, overhang), pick(rng, ("wood", "wood", "metal"))
+    details.legs(sketch, rng, frame, frame_x, frame_y, under, solid=True)
+    sketch.draw(shapes.POST, frame, inset(frame_x, 0.01), inset(frame_y, 0.01), (under - 0.05, under), 0.7)
+    if seat is None and rng.random() < 0.5:
+        sketch.solid(shapes.STANDING, "tabletop", inset(frame_x, 0.02), inset(frame_y, 0.02), (0.12, 0.14), 0.7)
+    sketch.draw(shapes.CUBE, "tabletop", x, y, (under, height))
+    sketch.collide(x, y, (under - 0.04, height))
+    details.furnish_top(sketch, rng, kind, x, y, height, pick(rng, ornaments), ornament_m)
+    if seat:
+        places = [middle(place) for place in split(inset(x, 0.1), int((length(x) - 0.2) / 0.52))]
+        sketch.companions += [Companion((seat,), Frame(place, -0.33), 0.9) for place in places]
+        # One place in front stays free for whoever works there.
+        sketch.companions += [Companion((seat,), Frame(place, y[1] + 0.33, turns=2), 0.8) for place in places[1:]]
+    _backdrop(sketch, height, backdrops)
+
+
+def chair(sketch: Sketch, rng: Generator, *, heights_m: Span = (0.42, 0.47), back: bool = True) -> None:
+    x, y, height = draw_size(rng, ((0.38, 0.44), (0.38, 0.43), heights_m))
+    details.legs(sketch, rng, "wood", x, y, height - 0.04, solid=False)
+    sketch.draw(shapes.CUSHION, pick(rng, ("wood", details.any_color(rng))), x, y, (height - 0.04, height))
+    sketch.collide(x, y, (0, height))
+    if back:
+        z, back_y = (height - 0.04, height + rng.uniform(0.38, 0.52)), (-0.03, 0)
+        for post in ends(x, 0.035):
+            sketch.draw(shapes.STANDING, "wood", post, back_y, z)
+        for rail in split((height + 0.1, z[1]), pick(rng, (1, 2, 3))):
+            sketch.draw(shapes.STANDING, "wood", inset(x, 0.035), inset(back_y, 0.005), inset(rail, 0.025), 0.92)
+        sketch.collide(x, back_y, z)
+
+
+def cabinet(
+    sketch: Sketch,
+    rng: Generator,
+    *,
+    size: Size,
+    kind: str | None = None,
+    ornaments: Sequence[Ornament | None] = (None,),
+    drawer_chance: float = 0.5,
+    finishes: tuple[str, str] = ("wood", "wood"),
+    television: bool = False,
+    seat: str | None = None,
+) -> None:
+    """Columns of doors and drawers. `finishes` are those of the body and the top, which is a surface of `kind`."""
+    (x, y, height), (body, top) = draw_size(rng, size), finishes
+    body_x, body_y, z = inset(x, 0.012), (0, y[1] - 0.022), (KICK_M, height - 0.025)
+    if rng.random() < 0.5:
+        details.legs(sketch, rng, body, inset(x, 0.025), inset(body_y, 0.015), KICK_M, solid=False)
+    else:
+        sketch.draw(shapes.POST, body, inset(x, 0.03), inset(body_y, 0.02), (0, KICK_M), 0.45)
+    details.carcass(sketch, body, body_x, body_y, z)
+    fronts = Fronts.of(rng, body)
+    for column in split(inset(body_x, 0.008), max(1, round(length(x) / 0.6))):
+        if rng.random() < drawer_chance:
+            fronts.drawers(sketch, column, body_y[1] + LAYER_M, z, max(1, round(length(z) / 0.24)))
+        else:
+            fronts.doors(sketch, column, body_y[1] + LAYER_M, z)
+    sketch.draw(shapes.STANDING, top, x, y, (z[1], height))
+    sketch.collide(x, y, (0, height))
+    if television:
+        sketch.top("shelf", x, (0.16, y[1]))
+        details.screen(sketch, inset(x, 0.15 * length(x)), 0.02, height)
+    elif kind:
+        details.furnish_top(sketch, rng, kind, x, y, height, pick(rng, ornaments), 0.26)
+        _backdrop(sketch, height)
+    if seat:
+        sketch.companions += [Companion((seat,), Frame(middle(place), -0.45), 0.8) for place in split(x, 2)]
+
+
+def shelving(
+    sketch: Sketch, rng: Generator, *, size: Size, ornaments: Sequence[Ornament | None], closed: bool = True
+) -> None:
+    """A bookcase, or if not `closed`, a rack on four posts."""
+    x, y, height = draw_size(rng, size)
+    inner_x, inner_y = inset(x, 0.022 if closed else 0.06), (0.015, y[1] - 0.004)
+    if closed:
+        for side in ends(x, 0.022):
+            sketch.solid(shapes.SKIRT, "wood", side, y, (0, height - 0.025), 0.85)
+        sketch.solid(shapes.FACE, "wood", inner_x, (0, 0.015), (0, height - 0.025), 0.55)
+    else:
+        details.legs(sketch, rng, "metal", inset(x, 0.004), inset(y, 0.004), height - 0.025, solid=True)
+    for level, _ in split((0.07, height), max(1, int((height - 0.07) / 0.33))):
+        board = (inner_x, inner_y) if closed else (x, y)
+        sketch.solid(shapes.HUNG, "wood", *board, (level - 0.025 if level > 0.1 else 0, level), 0.8)
+        width_m = length(inner_x) * rng.uniform(0.35, 0.7)
+        details.furnish_top(sketch, rng, "shelf", inner_x, inner_y, level, pick(rng, ornaments), width_m)
+    sketch.solid(shapes.CUBE, "wood", x, y, (height - 0.025, height))
+    if height < 1.4:
+        details.furnish_top(sketch, rng, "shelf", x, y, height, pick(rng, (None, details.plant, details.photo)), 0.22)
+        _backdrop(sketch, height)
+
+
+def counter(sketch: Sketch, rng: Generator, *, bays: Sequence[str]) -> None:
+    """A kitchen run. Each bay is a "sink", a "hob", a "microwave" or a "worktop", which is wider and open above."""
+    order = [bays[i] for i in rng.permutation(len(bays))]
+    widths = [rng.uniform(0.85, 1.15) if bay == "worktop" else rng.uniform(0.55, 0.6) for bay in order]
+    x, y, height = draw_size(rng, ((sum(widths), sum(widths)), (0.58, 0.65), (0.84, 0.96)))
+    spans = [(x[0] + sum(widths[:i]), x[0] + sum(widths[: i + 1])) for i in range(len(order))]
+    front, z, fronts = y[1] - 0.022, (KICK_M, height - 0.035), Fronts.of(rng, "cabinet")
+    upper_y, upper_z = (0, 0.33), (height + rng.uniform(0.48, 0.58), 2.12)
+
+    sketch.draw(shapes.BLOCK, "wall_tiles", x, (-0.02, 0), (z[1], upper_z[0] + 0.05))
+    sketch.draw(shapes.SKIRT, "cabinet", x, (0, front - 0.02), (0, KICK_M), 0.4)
+    details.carcass(sketch, "cabinet", x, (0, front - LAYER_M), z)
+    if "sink" in order:
+        details.slab_with_basin(sketch, "counter", x, y, (z[1], height), inset(spans[order.index("sink")], 0.06), 0.16)
+    else:
+        sketch.draw(shapes.BLOCK, "counter", x, y, (z[1], height))
+    sketch.collide(x, y, (0, height))
+    for bay, span in zip(order, spans, strict=True):
+        if bay == "worktop":
+            sketch.top("counter", span, y)
+        elif bay == "microwave":
+            sketch.top("counter", span, (0.38, y[1]))
+
+    for bay, span in zip(order, spans, strict=True):
+        if bay == "hob":
+            _cooker(sketch, span, y, front, height)
+            sketch.solid(shapes.HUNG, "appliance", span, (0, 0.45), (height + 0.68, height + 0.75))
+            sketch.solid(shapes.BLOCK, "appliance", inset(span, 0.16), (0, 0.25), (height + 0.75, upper_z[1]), 0.9)
+            continue
+        if bay != "sink" and rng.random() < 0.4:
+            fronts.drawers(sketch, span, front, z, 3)
+        else:
+            fronts.drawers(sketch, span, front, (z[1] - 0.16, z[1]), 1)
+            fronts.doors(sketch, span, front, (z[0], z[1] - 0.16))
+        if bay == "worktop":
+            _utensil_rail(sketch, rng, span, height)
+            continue
+        sketch.solid(shapes.HUNG, "cabinet", span, upper_y, upper_z, 0.65)
+        fronts.doors(sketch, span, upper_y[1], upper_z)
+        if bay == "microwave":
+            details.microwave(sketch, rng, inset(span, 0.04), (0.02, y[1]), height)
+
+
+def _cooker(sketch: Sketch, x: Span, y: Span, front: float, height: float) -> None:
+    sketch.draw(shapes.FACE, "appliance", inset(x, 0.004), layer(front), (KICK_M, height - 0.04))
+    sketch.draw(shapes.FACE, GLASS, inset(x, 0.06), layer(front, 2), (0.25, height - 0.26))
+    sketch.draw(shapes.BLOCK, STEEL, inset(x, 0.05), (front, front + 0.02), around(height - 0.21, 0.01))
+    sketch.draw(shapes.LID, BLACK, inset(x, 0.02), inset(y, 0.05), layer(height))
+    for knob in split(inset(x, 0.08), 4):
+        sketch.draw(shapes.FACE, BLACK, around(middle(knob), 0.016), layer(front, 2), around(height - 0.11, 0.016))
+    for ring_x in split(inset(x, 0.03), 2):
+        for ring_y in split(inset(y, 0.06), 2):
+            ring = around(middle(ring_x), 0.085), around(middle(ring_y), 0.085)
+            sketch.draw(shapes.DISC, STEEL, *ring, layer(height, 2), 0.5)
+
+
+def _utensil_rail(sketch: Sketch, rng: Generator, x: Span, height: float) -> None:
+    """With a socket beside it."""
+    socket, rail, z = around(x[0] + 0.12, 0.04), (x[0] + 0.3, x[1] - 0.08), height + rng.uniform(0.36, 0.44)
+    sketch.draw(shapes.FACE, WHITE, socket, layer(0), around(height + 0.16, 0.04))
+    sketch.draw(shapes.FACE, STEEL, inset(socket, 0.02), layer(0, 2), around(height + 0.16, 0.02), 0.7)
+    sketch.draw(shapes.LEDGE, STEEL, rail, layer(0, 2), (z, z + 0.012))
+    for hook in split(rail, pick(rng, (3, 4, 5))):
+        color, end = pick(rng, (BLACK, STEEL, details.CLAY)), z - rng.uniform(0.14, 0.22)
+        sketch.draw(shapes.FACE, color, around(middle(hook), 0.007), layer(0), (end, z))
+        head = around(middle(hook), rng.uniform(0.02, 0.035)), layer(0, 2), (end - 0.07, end + 0.005)
+        sketch.draw(pick(rng, (shapes.FACE, shapes.DIAL)), color, *head)
+
+
+def fridge(sketch: Sketch, rng: Generator) -> None:
+    x, y, height = draw_size(rng, ((0.58, 0.85), (0.6, 0.68), (1.5, 1.95)))
+    details.carcass(sketch, "appliance", x, y, (0, height))
+    sketch.draw(shapes.LID, "appliance", x, y, (0, height))
+    sketch.collide(x, (0, y[1] + 0.02), (0, height))
+    seam, fronts = height * pick(rng, (0.38, 0.7)), Fronts("appliance", STEEL, 0.09, None)
+    for door in ((0.05, seam), (seam, height)):
+        fronts.doors(sketch, x, y[1] + LAYER_M, door)
+    for note in split(inset(x, 0.08), 3):
+        note_z = around(rng.uniform(0.9, height - 0.15), 0.06)
+        sketch.draw(shapes.FACE, details.any_color(rng), around(middle(note), 0.045), layer(y[1], 3), note_z)
+
+
+def washer(sketch: Sketch, rng: Generator) -> None:
+    x, y, height = draw_size(rng, ((0.6, 0.68), (0.52, 0.59), (0.82, 0.95)))
+    sketch.solid(shapes.BLOCK, "appliance", x, y, (0, height))
+    sketch.top("appliance", x, y)
+    for count, (color, radius) in enumerate(((STEEL, 0.22), (GLASS, 0.17)), 1):
+        sketch.draw(shapes.DIAL, color, around(0, radius), layer(y[1], count), around(0.42, radius))
+    sketch.draw(shapes.FACE, GLASS, (x[0] + 0.04, -0.08), layer(y[1]), around(height - 0.07, 0.025))
+    sketch.draw(shapes.DIAL, STEEL, around(0.05, 0.035), layer(y[1]), around(height - 0.07, 0.035), 0.7)
+    _backdrop(sketch, height)
+
+
+def vanity(sketch: Sketch, rng: Generator) -> None:
+    x, y, height = draw_size(rng, ((1.15, 1.5), (0.46, 0.55), (0.78, 0.9)))
+    z, fronts, (basin, free) = (KICK_M, height - 0.03), Fronts.of(rng, "cabinet"), split(x, 2)
+    sketch.draw(shapes.SKIRT, "cabinet", x, (0, y[1] - 0.04), (0, KICK_M), 0.4)
+    details.carcass(sketch, "cabinet", x, (0, y[1] - 0.022 - LAYER_M), z)
+    fronts.doors(sketch, basin, y[1] - 0.022, z)
+    fronts.drawers(sketch, free, y[1] - 0.022, z, 3)
+    details.slab_with_basin(sketch, "counter", x, y, (z[1], height), inset(basin, 0.08), 0.13)
+    sketch.collide(x, y, (0, height))
+    sketch.top("counter", free, y)
+    _backdrop(sketch, height, ("mirror",))
+
+
+def bath(sketch: Sketch, rng: Generator) -> None:
+    x, y, height = draw_size(rng, ((1.5, 1.8), (0.7, 0.8), (0.5, 0.58)))
+    sketch.draw(shapes.SKIRT, "wall_tiles", x, y, (0, height - 0.05))
+    details.slab_with_basin(sketch, WHITE, x, y, (height - 0.05, height), inset(x, 0.09), 0.38)
+    sketch.collide(x, y, (0, height))
+    _backdrop(sketch, height + 0.4, ("window", "towels"))
+
+
+def toilet(sketch: Sketch, rng: Generator) -> None:
+    x, y, height = draw_size(rng, ((0.36, 0.42), (0.62, 0.7), (0.72, 0.82)))
+    sketch.solid(shapes.CUSHION, WHITE, x, (0, 0.19), (0.3, height))
+    sketch.solid(shapes.POT, WHITE, x, (0.12, y[1]), (0, 0.39), 0.9)
+    sketch.draw(shapes.DRUM, WHITE, x, (0.18, y[1]), (0.39, 0.41))
+    sketch.draw(shapes.DISC, STEEL, around(0, 0.025), around(0.09, 0.025), layer(height))
+
+
+def sofa(sketch: Sketch, rng: Generator, *, seats: Sequence[int]) -> None:
+    count, arm = pick(rng, seats), rng.uniform(0.1, 0.2)
+    x, y, height = draw_size(rng, ((0.52 * count + 2 * arm, 0.62 * count + 2 * arm), (0.78, 0.92), (0.75, 0.92)))
+    inner, arm_height = inset(x, arm), rng.uniform(0.54, 0.64)
+    sketch.draw(shapes.POST, BLACK, inset(x, 0.03), inset(y, 0.03), (0, 0.06))
+    sketch.draw(shapes.LEDGE, "fabric", inner, (0, y[1] - 0.02), (0.06, 0.28), 0.7)
+    sketch.draw(shapes.CUSHION, "fabric", inset(x, 0.01), (0, 0.16), (0.06, height - 0.05), 0.85)
+    for side in ends(x, arm):
+        sketch.solid(shapes.CUSHION, "fabric", side, (0.01, y[1]), (0.06, arm_height), 0.9)
+    for seat in split(inner, count):
+        sketch.draw(shapes.CUSHION, "fabric", inset(seat, 0.004), (0.16, y[1]), (0.28, 0.44))
+        sketch.draw(shapes.PILLOW, "fabric", seat, (0.16, 0.3), (0.43, height - 0.04))
+    sketch.collide(x, y, (0, 0.44))
+    sketch.collide(x, (0, 0.4), (0.44, height - 0.04))
+    for corner in ends(inset(inner, 0.03), 0.36)[:count]:
+        sketch.draw(shapes.PILLOW, "cloth", corner, (0.28, 0.41), (0.43, height - 0.06))
+    if count > 1:
+        sketch.companions += [Companion(("coffee_table",), Frame(0, y[1] + 0.35)), Companion(("rug",), Frame(0, 0.6))]
+    sketch.companions += [Companion(("side_table", "floor_lamp"), Frame(side, 0), 0.6) for side in inset(x, -0.36)]
+    _backdrop(sketch, height)
+
+
+def bed(sketch: Sketch, rng: Generator) -> None:
+    x, y, height = draw_size(rng, ((0.95, 1.8), (2.0, 2.1), (0.48, 0.6)))
+    head, fold = height + rng.uniform(0.35, 0.65), rng.uniform(0.6, 0.8)
+    sketch.solid(shapes.BLOCK, "wood", x, (0, 0.06), (0, head))
+    sketch.draw(shapes.BLOCK, "wood", inset(x, 0.01), (0.06, y[1]), (0, 0.26), 0.8)
+    sketch.draw(shapes.CUSHION, WHITE, inset(x, 0.025), (0.06, fold + 0.2), (0.26, height - 0.03))
+    sketch.draw(shapes.CUSHION, "cloth", x, (fold, y[1] - 0.01), (0.2, height))
+    sketch.collide(x, y, (0, height))
+    sketch.draw(shapes.CUSHION, "fabric", inset(x, -0.008), (y[1] - 0.65, y[1] - 0.15), (0.24, height + 0.015))
+    for place in split(inset(x, 0.08), 1 + (length(x) > 1.25)):
+        sketch.draw(shapes.CUSHION, WHITE, inset(place, 0.03), (0.1, 0.5), (height - 0.03, height + 0.09), 0.95)
+        sketch.draw(shapes.PILLOW, "fabric", around(middle(place), 0.2), (0.08, 0.25), (height + 0.05, height + 0.33))
+    sketch.collide(inset(x, 0.1), (0.06, 0.5), (height, height + 0.33))
+    sketch.companions += [Companion(("nightstand",), Frame(side, 0)) for side in inset(x, -0.34)]
+    sketch.companions.append(Companion(("rug",), Frame(0, 1.2), 0.7))
+    _backdrop(sketch, head)
+
+
+def ornament_on_floor(sketch: Sketch, rng: Generator, *, ornament: Ornament, widths_m: Span) -> None:
+    width = rng.uniform(*widths_m)
+    ornament(sketch, rng, around(0, width / 2), (0, width), 0)
+
+
+def rug(sketch: Sketch, rng: Generator, *, size: Size) -> None:
+    x, y, height = draw_size(rng, size)
+    sketch.draw(shapes.LID, "rug", x, y, (0, height))
