@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PEERS := .venv-peers
 
-.PHONY: install quickstart test test-slow lint format benchmark wheel
+.PHONY: install quickstart test test-slow test-peers lint format benchmark wheel
 
 install: $(INSTALLED)
 
@@ -19,6 +20,15 @@ test: lint
 
 test-slow: install
 	$(BIN)/pytest -m slow
+
+# The peers get an environment of their own, since transformers needs an older tokenizers than ours.
+$(PEERS)/.installed: tests/peers/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --requirement $<
+	touch $@
+
+test-peers: install $(PEERS)/.installed
+	MBJAX_PEERS_PYTHON=$(PEERS)/bin/python $(BIN)/pytest --noconftest -rP tests/peers
 
 lint: install
 	$(BIN)/ruff check

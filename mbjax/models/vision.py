@@ -38,24 +38,37 @@ def patchify(grid: Grid, side: int) -> Float[Array, "batch cell_row cell_column 
     return cells.reshape(*cells.shape[:3], -1)
 
 
-class VisionEncoder(nnx.Module):
+class VisionTransformer(nnx.Module):
+    """From patches to their features. Each encoder that extends it pools them in its own way."""
+
+    def __init__(
+        self, config: TransformerConfig, patch: int, patches: int, channels: int, dtype: Precision, rngs: nnx.Rngs
+    ) -> None:
+        self.patch = patch
+        self.embed = dense(patch**2 * channels, config.width, dtype=dtype, rngs=rngs)
+        self.positions = learned_table(patches, config.width, 0.5, rngs)
+        self.transformer = Transformer(config, "siglip", dtype, rngs)
+        self.norm = nnx.LayerNorm(config.width, dtype=dtype, rngs=rngs)
+
+    def patch_features(self, image: Float[Array, "batch _row _column _channel"]) -> Grid:
+        grid = self.embed(patchify(image, self.patch))
+        x = grid.reshape(len(grid), -1, grid.shape[-1]) + self.positions[None].astype(grid.dtype)
+        return self.norm(self.transformer(x)[-1]).reshape(grid.shape)
+
+
+class VisionEncoder(VisionTransformer):
     """Reads pixels, or the features of a stem that has already shrunk the image `stride` times."""
 
     def __init__(
         self, config: VisionConfig, channels: int, stride: int, outputs: int, dtype: Precision, rngs: nnx.Rngs
     ) -> None:
-        self.patch, width = config.patch // stride, config.transformer.width
-        self.embed = dense(self.patch**2 * channels, width, dtype=dtype, rngs=rngs)
-        self.positions = learned_table(config.image_height * config.image_width // config.patch**2, width, 0.5, rngs)
-        self.transformer = Transformer(config.transformer, "siglip", dtype, rngs)
-        self.norm = nnx.LayerNorm(width, dtype=dtype, rngs=rngs)
+        patches, width = config.image_height * config.image_width // config.patch**2, config.transformer.width
+        super().__init__(config.transformer, config.patch // stride, patches, channels, dtype, rngs)
         self.pool = Attention(width, config.transformer.heads, dtype=dtype, rngs=rngs)
         self.project = FeedForward(width, config.transformer.mlp_width, outputs, gated=True, dtype=dtype, rngs=rngs)
 
     def __call__(self, image: Float[Array, "batch _row _column _channel"]) -> Tokens:
-        grid = self.embed(patchify(image, self.patch))
-        x = grid.reshape(len(grid), -1, grid.shape[-1]) + self.positions[None].astype(grid.dtype)
-        grid = self.norm(self.transformer(x)[-1]).reshape(grid.shape)
+        grid = self.patch_features(image)
         windows = cut_cells(grid, POOL).reshape(-1, POOL * POOL, grid.shape[-1])
         pooled = self.pool.attend(jnp.mean(windows, axis=1, keepdims=True), self.pool.remember(windows))
         return self.project(pooled.reshape(len(grid), -1, grid.shape[-1]))

@@ -1,0 +1,1 @@
+"""Published weights in the Hugging Face layout, read without PyTorch."""
