@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mbjax.jobs.export import export as export
     from mbjax.jobs.generate import generate as generate
     from mbjax.jobs.inspect import inspect as inspect
+    from mbjax.jobs.objects import add_objects as add_objects
     from mbjax.jobs.quickstart import quickstart as quickstart
     from mbjax.jobs.replay import replay as replay
     from mbjax.jobs.train import train as train
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _MODULES = {
     **dict.fromkeys(("data_config", "quickstart_config", "train_config"), "cli.presets"),
     **{job: f"jobs.{job}" for job in ("evaluate", "export", "generate", "inspect", "quickstart", "replay", "train")},
+    "add_objects": "jobs.objects",
     "Dataset": "data.dataset",
     "InputError": "core.errors",
     "Observation": "core.episode",

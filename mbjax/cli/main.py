@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import cyclopts
 
-from mbjax.cli import configs, evaluate, export, generate, inspect, quickstart, replay, train
+from mbjax.cli import configs, evaluate, export, generate, inspect, objects, quickstart, replay, train
 from mbjax.cli.console import stderr
 from mbjax.core.errors import InputError
 
@@ -28,6 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     for place, module in enumerate(COMMANDS):
         app.command(module.run, name=module.__name__.rpartition(".")[2], sort_key=place)
+    objects.app.sort_key = len(COMMANDS)
+    app.command(objects.app)
     logger = logging.getLogger("mbjax")
     logger.handlers = [_Warnings()]
     logger.propagate = False

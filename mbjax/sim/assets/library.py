@@ -51,6 +51,8 @@ class Library:
                 "Make or finish one with `mbjax objects add PATH --out LIBRARY`."
             )
         self.entries = list(read_record(Index, self.folder / INDEX).entries)
+        if not self.entries:
+            raise InputError(f"The library {self.folder} holds no objects. Its report.html says why.")
         self.digest = digest_of(entry.digest.encode() for entry in self.entries)
         self.item = functools.lru_cache(CACHED_ITEMS)(self._read)
 

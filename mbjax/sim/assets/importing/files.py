@@ -5,12 +5,12 @@ import pathlib
 from collections.abc import Collection
 
 
-def find_files(folder: os.PathLike, suffixes: Collection[str], skip_if_holds: str | None = None) -> list[pathlib.Path]:
-    """At any depth, sorted, and without hidden ones or the folders that hold a file named `skip_if_holds`."""
+def find_files(folder: os.PathLike, suffixes: Collection[str]) -> list[pathlib.Path]:
+    """At any depth, sorted, and without hidden ones."""
     found, seen = [], set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         real = os.path.realpath(parent)
-        if real in seen or skip_if_holds in names:  # Links may lead in a circle.
+        if real in seen:  # Links may lead in a circle.
             folders.clear()
             continue
         seen.add(real)
