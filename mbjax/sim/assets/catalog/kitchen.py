@@ -1,0 +1,402 @@
+"""Utensils, cups, and the dishes and containers that things are put in."""
+
+from mbjax.sim.assets.catalog.category import BOXY, LONG, TALL, Category
+from mbjax.sim.assets.catalog.palette import (
+    ACCENT,
+    BLACK,
+    BRIGHT,
+    BROWN,
+    CREAM,
+    GLAZED,
+    GRAIN,
+    LEAF,
+    METAL,
+    PICTURE,
+    PLASTIC,
+    PRINTED,
+    STEEL,
+    WHITE,
+    WOOD,
+    WORKSHOP,
+)
+from mbjax.sim.assets.catalog.parts import (
+    ALONG_X,
+    FRONT,
+    Band,
+    Bin,
+    Panel,
+    Rod,
+    Slab,
+    Spot,
+    Tube,
+    Turned,
+    Vessel,
+    ball,
+    bend,
+    block,
+    dowel,
+    drum,
+    torus,
+)
+from mbjax.sim.assets.catalog.pictures import label
+from mbjax.sim.assets.item import Use
+
+RECEPTACLE: tuple[Use, ...] = ("receptacle",)
+CROCKERY = (*PLASTIC, "gray", "tan")
+COOKWARE = ("gray", "black", "red", "blue", "green", "orange")
+
+CATEGORIES = (
+    Category(
+        ("mug", "coffee mug", "coffee cup", "cup"),
+        CROCKERY,
+        280,
+        TALL,
+        [Vessel(34.5, 35, 88), Tube([(34, 0, 73), (57, 0, 66), (57, 0, 32), (34, 0, 20)], 5, capsules=True)],
+        extras=[Band(35, 60, 74, paint=ACCENT)],
+        patterns=GLAZED,
+    ),
+    Category(
+        ("tumbler", "drinking glass", "glass", "cup"), PLASTIC, 130, TALL, [Vessel(26, 34, 115)], patterns=PRINTED
+    ),
+    Category(
+        ("goblet", "wine glass", "glass", "cup"),
+        ("white", "blue", "green", "purple", "gray"),
+        170,
+        TALL,
+        [
+            Turned(
+                [(31, 0), (29, 4), (5, 9), (4, 62), (22, 76), (31, 100), (28, 145), (25, 145), (27, 102), (0, 78)],
+                cuts=(7, 72),
+            )
+        ],
+    ),
+    Category(
+        ("spoon", "utensil"),
+        (*METAL, *WOOD, *BRIGHT),
+        45,
+        LONG,
+        [
+            block(125, 15, 14, 5, at=(-35, 0, 0)),
+            Turned([(14, 0), (27, 6), (32, 14), (30, 14), (20, 5), (0, 3)], oval=0.68, at=(58, 0, 0)),
+        ],
+    ),
+    Category(
+        ("fork", "utensil"),
+        (*METAL, *BRIGHT),
+        45,
+        LONG,
+        [
+            block(115, 15, 14, 5, at=(-42, 0, 0)),
+            Slab([(15, -5), (38, -15), (52, -15), (52, 15), (38, 15), (15, 5)], 5),
+            block(42, 4, 4, at=[(73, y, 0) for y in (-13, -4.3, 4.3, 13)]),
+        ],
+    ),
+    Category(
+        ("knife", "kitchen knife", "utensil"),
+        ("black", "brown", "red", "blue", "green"),
+        90,
+        LONG,
+        [
+            block(110, 24, 18, 7, at=(-55, 0, 0)),
+            Slab([(0, -18), (60, -17), (95, -6), (115, 11), (0, 11)], 3, at=(0, 0, 7), slices=2, paint=STEEL),
+        ],
+        trim=[Spot(2.5, at=[(x, 0, 18.5) for x in (-85, -55, -25)], paint=STEEL)],
+    ),
+    Category(
+        ("spatula", "turner", "utensil"),
+        PLASTIC,
+        70,
+        LONG,
+        [
+            block(150, 20, 16, 7, at=(-40, 0, 0)),
+            Slab([(35, -9), (52, -30), (118, -33), (118, 33), (52, 30), (35, 9)], 4),
+        ],
+        trim=[Panel(42, 5, at=[(86, y, 4.5) for y in (-17, 0, 17)], paint=0.25)],
+        extras=[Spot(4, at=(-103, 0, 16.5), paint=STEEL)],
+    ),
+    Category(
+        ("whisk", "utensil"),
+        METAL,
+        80,
+        LONG,
+        [
+            block(105, 20, 20, 7, at=(-55, 0, 0)),
+            Tube(
+                [(-4, 3, 10), (70, 24, 10), (102, 17, 10), (112, 0, 10), (102, -17, 10), (70, -24, 10), (-4, -3, 10)],
+                1.8,
+            ),
+        ],
+        trim=[
+            Tube([(-4, y / 8, 10), (70, y, 10 + z), (100, y * 0.7, 10 + z * 0.7), (111, 0, 10)], 1.6)
+            for y, z in ((13, 20), (-13, 20), (0, -8))
+        ],
+        extras=[block(50, 21.5, 20, 7, at=(-70, 0, 0.8), paint=ACCENT)],
+    ),
+    Category(
+        ("rolling pin", "utensil"),
+        WOOD,
+        320,
+        LONG,
+        [
+            dowel(23, -72, 72),
+            *(Rod([(6, 72), (10, 95), (10, 112), (5, 119)], turn=(0, 0, yaw), paint=0.7) for yaw in (0, 180)),
+        ],
+        patterns=GRAIN,
+    ),
+    Category(
+        ("pizza cutter", "cutter", "utensil"),
+        WORKSHOP,
+        100,
+        LONG,
+        [block(115, 26, 20, 9, at=(-50, 0, 0)), drum(31, 8, 11, at=(44, 0, 0), paint=STEEL)],
+        trim=[block(44, 12, 9, at=(28, 0, 5)), Spot(4, at=(44, 0, 14.5), paint=STEEL)],
+    ),
+    Category(
+        ("grater", "cheese grater", "utensil"),
+        METAL,
+        190,
+        TALL,
+        [
+            block(80, 58, 130, taper=(0.82, 0.85)),
+            Tube([(-26, 0, 129), (-22, 0, 158), (22, 0, 158), (26, 0, 129)], 6.9, paint=BLACK),
+        ],
+        trim=[
+            Panel(
+                9,
+                5,
+                at=[(x, -29.7 + z / 30, z) for x in (-20, 0, 20) for z in range(20, 120, 18)],
+                turn=(88, 0, 0),
+                around=2,
+                paint=BLACK,
+            )
+        ],
+    ),
+    Category(
+        ("funnel", "utensil"),
+        BRIGHT,
+        35,
+        TALL,
+        [Turned([(33, 0), (33, 10), (8, 55), (4, 105)], cuts=(20, 45))],
+        trim=[block(22, 16, 3, at=(41, 0, 0.5))],
+    ),
+    Category(
+        ("sponge", "kitchen sponge"),
+        ("yellow", "pink", "blue", "orange"),
+        20,
+        BOXY,
+        [block(105, 64, 28, 6, at=(0, 0, 9)), block(105, 64, 9, 6, paint=LEAF)],
+        trim=[
+            Spot(
+                2.5,
+                at=[(x, y, 37.5) for x, y in ((-35, 12), (-20, -16), (-4, 6), (15, -10), (22, 18), (38, -4))],
+                paint=0.6,
+            )
+        ],
+        patterns=("mottled",),
+    ),
+    Category(
+        ("scrub brush", "brush"),
+        (*BRIGHT, "tan"),
+        90,
+        BOXY,
+        [
+            block(125, 50, 16, 18, at=(0, 0, 20)),
+            block(116, 44, 20, 12, paint=CREAM),
+            Tube([(-45, 0, 34), (-35, 0, 58), (30, 0, 58), (45, 0, 34)], 7),
+        ],
+        trim=[Panel(2, 19, at=[(x, -22.5, 10) for x in range(-42, 43, 12)], turn=FRONT, around=2, paint=BROWN)],
+    ),
+    Category(
+        ("salt shaker", "salt", "shaker"),
+        ("white", "blue"),
+        110,
+        TALL,
+        [Turned([(23, 0), (22, 50), (18, 68)]), Turned([(19, 68), (19, 77), (12, 84)], paint=STEEL)],
+        trim=[Spot(1.6, at=(6, 0, 84.5), around=5, paint=BLACK), Band(23, 18, 44, paint=PICTURE)],
+        picture=label("SALT"),
+    ),
+    Category(
+        ("pepper mill", "pepper grinder", "grinder"),
+        (*WOOD, "black", "red"),
+        190,
+        TALL,
+        [Turned([(28, 0), (28, 18), (18, 60), (25, 102), (15, 112), (25, 126), (24, 144), (10, 155)])],
+        trim=[ball(6, at=(0, 0, 160), paint=STEEL)],
+        extras=[Band(19, 108, 115, paint=STEEL)],
+        patterns=("plain", "wood"),
+    ),
+    Category(("bowl", "dish"), CROCKERY, 520, TALL, [Vessel(55, 100, 72, belly=6)], patterns=GLAZED, uses=RECEPTACLE),
+    Category(
+        ("plate", "dish"),
+        CROCKERY,
+        560,
+        TALL,
+        [Vessel(88, 130, 24)],
+        trim=[Spot(84, at=(0, 0, 6.5), paint=0.85)],
+        patterns=GLAZED,
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("saucer", "plate", "dish"),
+        CROCKERY,
+        320,
+        TALL,
+        [Vessel(58, 90, 20)],
+        trim=[Spot(32, at=(0, 0, 6.5), paint=0.8)],
+        patterns=GLAZED,
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("pie dish", "pie pan", "dish"),
+        CROCKERY,
+        600,
+        TALL,
+        [Vessel(98, 118, 40)],
+        trim=[Turned([(119, 35), (130, 37), (130, 41), (112, 41), (119, 35)], ribs=12)],
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("pot", "cooking pot", "stockpot"),
+        COOKWARE,
+        950,
+        TALL,
+        [Vessel(100, 102, 115)],
+        trim=[Tube([(98, -28, 98), (126, -22, 100), (126, 22, 100), (98, 28, 98)], 5, around=2, paint=0.4)],
+        extras=[Band(102, 106, 112, paint=0.7)],
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("saucepan", "pan", "pot"),
+        COOKWARE,
+        750,
+        TALL,
+        [Vessel(80, 83, 85), Tube([(86, 0, 70), (210, 0, 88)], 9, capsules=True, paint=0.35)],
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("frying pan", "skillet", "pan"),
+        COOKWARE,
+        900,
+        TALL,
+        [Vessel(95, 118, 42), Tube([(122, 0, 33), (250, 0, 52)], 10, capsules=True, paint=0.35)],
+        trim=[Spot(88, at=(0, 0, 6.5), paint=0.65)],
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("colander", "strainer", "bowl"),
+        (*METAL, *BRIGHT, "white"),
+        420,
+        TALL,
+        [Vessel(68, 112, 92)],
+        trim=[
+            Tube([(106, -26, 86), (134, -20, 88), (134, 20, 88), (106, 26, 86)], 4, around=2),
+            *(
+                Panel(
+                    7,
+                    7,
+                    at=[(0, 68 + z * 0.48 + out, z) for z in (28, 50, 72)],
+                    turn=(tilt, 0, 0),
+                    around=10,
+                    paint=0.15,
+                )
+                for out, tilt in ((1.6, 244), (-8.6, 64))
+            ),
+            Panel(7, 7, at=[(22, 0, 6.5), (40, 20, 6.5)], around=6, paint=0.15),
+        ],
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("basket", "wicker basket"),
+        WOOD,
+        420,
+        TALL,
+        [Vessel(92, 118, 88)],
+        trim=[
+            Turned(torus(115, 13), at=(0, 0, 88), paint=0.75),
+            Tube([(110, -32, 88), (118, -22, 120), (118, 22, 120), (110, 32, 88)], 5, around=2, paint=0.75),
+        ],
+        patterns=("stripes", "wood"),
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("bucket", "pail"),
+        (*BRIGHT, "gray"),
+        420,
+        TALL,
+        [Vessel(72, 95, 145)],
+        trim=[
+            Tube(bend(100, 180, 360, 8), 2.5, at=(0, 0, 128), turn=(25, 0, 0), paint=STEEL),
+            Band(95, 134, 144, paint=0.8),
+        ],
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("tray", "serving tray"),
+        (*CROCKERY, "brown"),
+        650,
+        BOXY,
+        [Bin((350, 250, 26), flare=7)],
+        extras=[Tube([(170, -45, 22), (192, -38, 26), (192, 38, 26), (170, 45, 22)], 4, around=2, paint=0.6)],
+        patterns=("plain", "wood", "stripes"),
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("cardboard box", "box"),
+        WOOD,
+        460,
+        BOXY,
+        [Bin((250, 200, 115))],
+        trim=[
+            block(42, 190, 2, at=(139, 0, 100), turn=(0, 38, 0), around=2, paint=0.85),
+            block(240, 42, 2, at=(0, 114, 100), turn=(-38, 0, 0), around=2, paint=0.85),
+        ],
+        extras=[Panel(50, 30, at=(60, -100.5, 35), turn=FRONT, around=2, paint=WHITE)],
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("baking dish", "casserole dish", "dish"),
+        CROCKERY,
+        1000,
+        BOXY,
+        [Bin((290, 195, 58), flare=7), block(24, 90, 8, 6, at=(154, 0, 48), around=2)],
+        patterns=("plain", "mottled"),
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("crate", "wooden crate", "box"),
+        WOOD,
+        800,
+        BOXY,
+        [Bin((290, 210, 115))],
+        trim=[
+            block(20, 20, 117, at=[(137, 97, 0.5), (137, -97, 0.5)], around=2, paint=0.75),
+            Panel(256, 9, at=[(0, -105.5, 38), (0, -105.5, 78)], turn=FRONT, around=2, paint=0.25),
+            Panel(276, 9, at=[(0, 98.5, 38), (0, 98.5, 78)], turn=FRONT, around=2, paint=0.25),
+            Panel(20, 70, at=(145.5, 0, 85), turn=ALONG_X, around=2, paint=0.2),
+        ],
+        patterns=GRAIN,
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("storage bin", "bin", "container", "box"),
+        PLASTIC,
+        460,
+        BOXY,
+        [Bin((240, 180, 95), flare=8)],
+        trim=[
+            block(252, 8, 9, at=(0, 92, 87), around=2, paint=0.85),
+            block(12, 176, 9, at=(124, 0, 87), around=2, paint=0.85),
+        ],
+        uses=RECEPTACLE,
+    ),
+    Category(
+        ("cutting board", "chopping board", "board"),
+        (*WOOD, "white", "green"),
+        750,
+        BOXY,
+        [block(280, 200, 20, 18), block(75, 48, 20, 16, at=(175, 0, 0.5))],
+        trim=[Spot(9, at=(190, 0, 21), paint=0.2)],
+        patterns=("wood",),
+        uses=RECEPTACLE,
+    ),
+)
