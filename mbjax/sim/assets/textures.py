@@ -83,10 +83,10 @@ def boards(rng: np.random.Generator) -> Pattern:
 
 
 def parquet(rng: np.random.Generator) -> Pattern:
-    """Chevrons, or squares of strips that turn by turns."""
+    """Chevrons, or squares of strips at right angles to each other."""
     grain = wood(rng)
     if rng.random() < 0.5:
-        turned = (_U * 2 % 1 < 0.5) if rng.random() < 0.5 else _U < 0.5
+        turned = _U < 0.5
         across = 8 * (_V + np.where(turned, _U, -_U))
     else:
         turned = (_U < 0.5) ^ (_V < 0.5)
@@ -116,7 +116,7 @@ def granite(rng: np.random.Generator) -> Pattern:
 def terrazzo(rng: np.random.Generator) -> Picture:
     image = np.full((SIDE, SIDE, 3), 0.95)
     for _ in range(3):
-        image[_noise(rng, 10, 10) > 1.75] = _color(rng, (0, 0.3), (0.45, 0.85))
+        image[_noise(rng, 10, 10) > 1.75] = _color(rng, (0, 0.2), (0.62, 0.88))
     return image
 
 
@@ -149,7 +149,7 @@ def rug(rng: np.random.Generator) -> Picture:
     """One whole rug: borders around a field of diamonds, rings or stripes."""
     hue = rng.random()
     colors = np.array(
-        [_color(rng, (0.1, 0.6), (0.3, 0.85), hue + rng.normal(0, 0.1)) for _ in range(3)] + [(0.85, 0.8, 0.7)]
+        [_color(rng, (0.05, 0.5), (0.35, 0.8), hue + rng.normal(0, 0.06)) for _ in range(3)] + [(0.85, 0.8, 0.7)]
     )
     u, v = (np.abs(axis * rng.integers(1, 5) % 1 - 0.5) for axis in (_U, _V))
     field = (u + v, np.hypot(u, v), u)[rng.integers(3)] * rng.uniform(5, 10)

@@ -110,16 +110,17 @@ KINDS: dict[str, Kind] = {
     "armchair": Kind(partial(furniture.sofa, seats=(1,))),
     "bed": Kind(furniture.bed),
     "floor_lamp": Kind(partial(ornament_on_floor, ornament=partial(lamp, heights_m=(1.35, 1.7)), widths_m=(0.3, 0.36))),
-    "plant": Kind(partial(ornament_on_floor, ornament=plant, widths_m=(0.42, 0.68))),
+    "plant": Kind(partial(ornament_on_floor, ornament=plant, widths_m=(0.42, 0.6))),
+    "hamper": Kind(furniture.hamper),
     "crate": Kind(partial(ornament_on_floor, ornament=basket, widths_m=(0.3, 0.45))),
     "rug": Kind(partial(furniture.rug, size=((1.5, 2.3), (1.1, 1.6), (0.004, 0.006)))),
     "mat": Kind(partial(furniture.rug, size=((0.8, 1.5), (0.5, 0.8), (0.004, 0.006)))),
     "wall_shelf": Kind(
-        partial(shelves, size=((0.8, 1.3), (0.37, 0.45), (0.025, 0.05)), count=1, ornaments=_DECOR), (0.5, 1.1)
+        partial(shelves, size=((0.8, 1.3), (0.37, 0.45), (0.025, 0.05)), count=1, ornaments=_DECOR), (0.55, 1.19)
     ),
     "high_shelves": Kind(
         partial(shelves, size=((0.6, 1.1), (0.2, 0.26), (0.02, 0.035)), count=2, ornaments=(books, plant, photo)),
-        (1.0, 1.25),
+        (1.1, 1.35),
     ),
     "picture": Kind(partial(pictures, size=((0.45, 1.1), BOARD, (0.45, 0.8))), (0.95, 1.4)),
     "gallery": Kind(partial(pictures, size=((0.8, 1.2), BOARD, (0.35, 0.5)), count=3), (1.0, 1.5)),
@@ -148,20 +149,17 @@ class Contents(NamedTuple):
     centerpieces: tuple[str, ...] = ()
     floor: str = "floor"
     wainscot: str = "paneling"
+    rarity: float = 1.0  # Rarer rooms are mostly in large houses.
 
 
-EVERY_ROOM = ("window", "window", "picture", "gallery", "picture", "radiator", "clock", "rug", "mat")
+EVERY_ROOM = ("picture", "radiator", "mat")
+FILLERS = ("window", "plant", "sideboard", "gallery", "bookcase", "clock", "console_table", "picture", "window")
 
 # From the room that needs the most space to the one that needs the least.
 ROOMS: dict[str, Contents] = {
     "living_room": Contents(
         ("sofa", "tv_stand", "armchair"),
         ("bookcase", "low_bookcase", "sideboard", "console_table", "wall_shelf", "plant", "floor_lamp", "high_shelves"),
-    ),
-    "dining_room": Contents(
-        ("sideboard", "dining_table"),
-        ("console_table", "bookcase", "low_bookcase", "wall_shelf", "bar_table", "plant", "floor_lamp", "high_shelves"),
-        centerpieces=("dining_table",),
     ),
     "kitchen": Contents(
         (
@@ -173,13 +171,28 @@ ROOMS: dict[str, Contents] = {
         ("pantry", "low_rack", "wall_shelf", "high_shelves", "plant", "towels"),
         centerpieces=("island", "island", "kitchen_table"),
         floor="hard_floor",
+        rarity=0.0,
+    ),
+    "dining_room": Contents(
+        ("sideboard", "low_bookcase", "rug"),
+        (
+            "console_table",
+            "bookcase",
+            "kitchen_table",
+            "wall_shelf",
+            "bar_table",
+            "plant",
+            "floor_lamp",
+            "high_shelves",
+        ),
+        centerpieces=("dining_table",),
     ),
     "bedroom": Contents(
-        ("bed", "dresser", "wardrobe"),
+        (("bed", "bed", "sofa"), "dresser", "wardrobe"),
         ("writing_desk", "low_bookcase", "armchair", "wall_shelf", "plant", "floor_lamp", "mirror", "high_shelves"),
     ),
     "office": Contents(
-        ("desk", "bookcase", "writing_desk"),
+        ("desk", "bookcase", "writing_desk", "rug"),
         ("low_bookcase", "filing_cabinet", "armchair", "bookcase", "wall_shelf", "plant", "pinboard", "high_shelves"),
     ),
     "workshop": Contents(
@@ -187,17 +200,20 @@ ROOMS: dict[str, Contents] = {
         ("low_rack", "filing_cabinet", "wall_shelf", "stool", "crate", "crate", "pegboard", "high_shelves"),
         centerpieces=("workbench",),
         floor="hard_floor",
+        rarity=2.0,
     ),
     "laundry": Contents(
         ("sink_counter", "washer", "washer"),
-        ("rack", "low_rack", "pantry", "wall_shelf", "crate", "towels", "high_shelves"),
+        ("rack", "low_rack", "pantry", "wall_shelf", "hamper", "towels", "high_shelves"),
         floor="hard_floor",
         wainscot="wall_tiles",
+        rarity=2.0,
     ),
     "bathroom": Contents(
         ("vanity", "bath", "toilet", "towels"),
-        ("washer", "low_rack", "wall_shelf", "pantry", "plant", "towels", "crate"),
+        ("dresser", "low_rack", "high_shelves", "pantry", "plant", "towels", "hamper"),
         floor="hard_floor",
         wainscot="wall_tiles",
+        rarity=2.0,
     ),
 }

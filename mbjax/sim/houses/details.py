@@ -106,7 +106,8 @@ def plant(sketch: Sketch, rng: Generator, x: Span, y: Span, z: float) -> None:
     x, y = _square(x, y, 0.7)
     side = length(x)
     rim, top = z + 0.5 * side, z + side * rng.uniform(1.4, 2.1)
-    sketch.draw(shapes.foliage(rng, 9), "leaves", x, y, (rim - 0.02, top))
+    green = colorsys.hsv_to_rgb(*rng.uniform((0.22, 0.5, 0.45), (0.38, 0.8, 0.75)))
+    sketch.draw(shapes.foliage(rng, 11), green, x, y, (rim - 0.02, top))
     sketch.draw(shapes.POT, pick(rng, (CLAY, WHITE, any_color(rng))), inset(x, side / 4), inset(y, side / 4), (z, rim))
     sketch.collide(x, y, (z, top))
 
@@ -160,13 +161,14 @@ def computer(sketch: Sketch, rng: Generator, x: Span, y: Span, z: float) -> None
 
 def furnish_top(
     sketch: Sketch, rng: Generator, kind: str, x: Span, y: Span, z: float, ornament: Ornament | None, width_m: float
-) -> None:
-    """Puts the ornament at one end of the last collider's top, and marks the rest as free."""
+) -> Span:
+    """Puts the ornament at one end of the last collider's top, and marks and returns the rest as free."""
     if ornament is None:
         sketch.top(kind, x, y)
-        return
+        return x
     taken, free = pick(
         rng, (((x[0], x[0] + width_m), (x[0] + width_m, x[1])), ((x[1] - width_m, x[1]), (x[0], x[1] - width_m)))
     )
     sketch.top(kind, free, y)
     ornament(sketch, rng, inset(taken, 0.015), inset(y, 0.02), z)
+    return free

@@ -31,17 +31,16 @@ class Style(NamedTuple):
 
 UNTINTED = Palette((0, 1), (0, 0.06), (0.92, 1))
 OFF_WHITE = Palette((0.06, 0.16), (0, 0.12), (0.85, 0.98))
-GRAY = Palette((0.05, 0.65), (0, 0.08), (0.4, 0.85))
-CHARCOAL = Palette((0, 1), (0, 0.15), (0.14, 0.34))
+GRAY = Palette((0.05, 0.65), (0, 0.08), (0.5, 0.9))
+CHARCOAL = Palette((0, 1), (0, 0.15), (0.2, 0.38))
 SAND = Palette((0.05, 0.13), (0.12, 0.35), (0.65, 0.95))
-PASTEL = Palette((-0.05, 0.68), (0.08, 0.3), (0.72, 0.96))
-MUTED = Palette((-0.05, 0.68), (0.2, 0.55), (0.38, 0.75))
+PASTEL = Palette((-0.05, 0.68), (0.08, 0.3), (0.8, 1))
+MUTED = Palette((-0.05, 0.68), (0.2, 0.5), (0.48, 0.82))
 BOLD = Palette((0, 1), (0.4, 0.75), (0.45, 0.9))
 PALE_WOOD = Palette((0.075, 0.11), (0.25, 0.55), (0.72, 0.98))
-DARK_WOOD = Palette((0.035, 0.085), (0.42, 0.68), (0.33, 0.72))
+DARK_WOOD = Palette((0.035, 0.085), (0.42, 0.68), (0.42, 0.78))
 BRICK = Palette((0.01, 0.06), (0.4, 0.65), (0.55, 0.8))
 BRASS = Palette((0.07, 0.13), (0.45, 0.6), (0.6, 0.85))
-GREEN = Palette((0.22, 0.38), (0.5, 0.8), (0.4, 0.7))
 SATIN, POLISHED = (0.05, 0.3), (0.2, 0.6)
 
 _WOOD = (
@@ -55,7 +54,7 @@ _PAINT = (
     Style(1, ("plain", "wood"), CHARCOAL, gloss=SATIN),
 )
 _STONE = (
-    Style(3, ("stone", "terrazzo"), OFF_WHITE, (0.4, 1.0), POLISHED),
+    Style(3, ("stone", "stone", "terrazzo"), OFF_WHITE, (0.4, 1.0), POLISHED),
     Style(2, ("stone", "granite"), GRAY, (0.3, 0.7), POLISHED),
     Style(1, ("stone", "granite"), CHARCOAL, (0.3, 0.7), POLISHED),
     Style(2, ("stone", "granite", "terrazzo"), SAND, (0.3, 0.7), POLISHED),
@@ -76,7 +75,7 @@ FINISHES: dict[str, tuple[Style, ...]] = {
     ),
     "hard_floor": (*_FLOOR_TILES, Style(1, ("planks", "parquet"), PALE_WOOD, (0.6, 1.1), SATIN)),
     "wall": (
-        Style(3, ("plaster",), OFF_WHITE, (0.8, 2)),
+        Style(5, ("plaster",), OFF_WHITE, (0.8, 2)),
         Style(4, ("plaster",), PASTEL, (0.8, 2)),
         Style(2, ("plaster",), MUTED, (0.8, 2)),
         Style(4, ("wallpaper", "wallpaper", "stripes"), PASTEL, (0.25, 0.6)),
@@ -111,10 +110,9 @@ FINISHES: dict[str, tuple[Style, ...]] = {
         Style(weight, ("plain",), palette, gloss=POLISHED)
         for weight, palette in ((3, OFF_WHITE), (3, GRAY), (1, CHARCOAL), (1, PASTEL))
     ),
-    "leaves": (Style(1, ("mottled",), GREEN, (0.2, 0.4), SATIN),),
     "books": (Style(1, ("books",), UNTINTED, (0.4, 0.55)),),
     "pegboard": tuple(Style(1, ("dots",), palette, (0.08, 0.12)) for palette in (SAND, GRAY, PASTEL)),
-    "rug": (Style(1, ("rug",), UNTINTED),),
+    "rug": (Style(1, ("rug",), UNTINTED), Style(1, ("rug",), PASTEL), Style(1, ("rug",), SAND)),
     "picture": (Style(1, ("painting", "painting", "view"), UNTINTED),),
     "window": (Style(1, ("view",), UNTINTED, gloss=POLISHED),),
     "screen": (

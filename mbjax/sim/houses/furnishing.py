@@ -1,6 +1,6 @@
 """Places furniture in a room by rejection, around walkways that join its doorways."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,10 @@ from mbjax.sim.houses.floor_plan import CELL_M
 from mbjax.sim.houses.shell import HALF_DOORWAY_M, HALF_WALL_M, Wall
 from mbjax.sim.houses.sketch import Piece
 
-TRIES = 8
-EXTRA_CHANCE = 0.8
+TRIES, ESSENTIAL_TRIES = 10, 24
 WALL_GAP_M = 0.025  # Behind furniture, for skirting and flat hangings.
 WALKWAY_M = 0.85
-SEATS_M = 0.48  # How far seats stick out from a centerpiece.
+SEAT_BACK_M = 0.04
 COUNTER_M = 0.7  # What a centerpiece leaves along one wall, beyond its walkway.
 STANDING_Z = (0.01, 1.9)  # The space that someone on the floor takes, above the rugs.
 
@@ -35,34 +34,44 @@ class Placed(NamedTuple):
 
 
 class Furnisher:
-    def __init__(self, rng: np.random.Generator, variants: Sequence[int], space: Box, walls: list[Wall]) -> None:
+    def __init__(
+        self,
+        rng: np.random.Generator,
+        variants: Sequence[int],
+        space: Box,
+        walls: list[Wall],
+        contents: catalog.Contents,
+    ) -> None:
         self.placed: list[Placed] = []
-        self._rng, self._variants, self._space, self._walls = rng, variants, space, walls
+        self._rng, self._variants, self._space, self._contents = rng, variants, space, contents
         self._doorways = [doorway for wall in walls for doorway in wall.doorways]
         self._stretches = [(wall, cells) for wall in walls for cells in wall.stretches if length(cells) > 1]
         # Nothing may enter `_taken`, and only flat things may enter `_kept_clear`.
         self._taken = [door.box((around(0, HALF_DOORWAY_M + 0.03), (0, 0.1), space[2])) for door in self._doorways]
         self._kept_clear = [door.box((around(0, HALF_DOORWAY_M), (0, 0.9), STANDING_Z)) for door in self._doorways]
 
-    def furnish(self, contents: catalog.Contents) -> None:
-        rng = self._rng
+    def furnish(self) -> Iterator[list[Placed]]:
+        """Tries one piece after another, the most wanted first, and yields what each try added."""
+        rng, contents = self._rng, self._contents
         if contents.centerpieces:
             self._place_in_middle(pick(rng, contents.centerpieces))
-        centerpiece = self.placed[0].kind if self.placed else None
         self._lay_walkways()
-        for choices in contents.essentials:
-            for kind in (choices,) if isinstance(choices, str) else choices:
-                if kind == centerpiece or self._place_by_wall(kind, 2 * TRIES):
+        yield list(self.placed)
+        extras = [*contents.extras, *catalog.EVERY_ROOM]
+        wishes = (*contents.essentials, "window", *(extras[i] for i in rng.permutation(len(extras))), *catalog.FILLERS)
+        for rank, wish in enumerate(wishes):
+            count, tries = len(self.placed), ESSENTIAL_TRIES if rank < len(contents.essentials) else TRIES
+            for kind in (wish,) if isinstance(wish, str) else wish:
+                if self._place_by_wall(kind, tries):
                     break
-        for kind in (*(contents.extras[i] for i in rng.permutation(len(contents.extras))), *catalog.EVERY_ROOM):
-            if rng.random() < EXTRA_CHANCE:
-                self._place_by_wall(kind, TRIES)
+            yield self.placed[count:]
 
     def free_space(self, item: Placed, column: Box) -> Box:
         """The part of a column over one of the item's tops that is under the ceiling and all other furniture."""
         x, y, z = item.frame.box(column)
-        others = [other.box for other in self.placed if other.piece.solid and other is not item]
-        return boxes.free_above((x, y, (z[0], min(z[1], self._space[2][1]))), others)
+        column = x, y, (z[0], min(z[1], self._space[2][1]))
+        near = (other for other in self.placed if other is not item and hits(column, (other.box,)))
+        return boxes.free_above(column, (other.frame.box(solid) for other in near for solid in other.piece.solids))
 
     def can_work(self, item: Placed, column: Box, free_z: boxes.Span) -> bool:
         x, y, _ = column
@@ -71,7 +80,7 @@ class Furnisher:
         if not WORK_HEIGHTS_M[0] <= free_z[0] <= WORK_HEIGHTS_M[1] or length(free_z) < WORK_HEADROOM_M:
             return False
         (along, away), (back, front) = WORK_FLOOR_M, item.piece.box[1]
-        solids = [other.box for other in self.placed if other.piece.solid]
+        solids = [other.box for other in self.placed if other.piece.solids]
         stands = (
             item.frame._replace(z=0).box((stand_x, stand_y, STANDING_Z))
             for stand_y in ((front, front + away), (back - away, back))
@@ -85,7 +94,8 @@ class Furnisher:
     def _place_in_middle(self, kind: str) -> None:
         rng, piece = self._rng, self._draw(kind)
         x, y, z = piece.box
-        needs = inset(x, -WALKWAY_M), inset(y, -WALKWAY_M - SEATS_M), z
+        backs = [*y, *(companion.frame.y for companion in piece.companions)]  # Of the seats around it.
+        needs = inset(x, -WALKWAY_M), inset((min(backs), max(backs)), -WALKWAY_M - SEAT_BACK_M), z
         for turns in rng.permutation(4).tolist():
             turned = Frame(0, 0, turns=turns).box(needs)
             slack = [
@@ -100,7 +110,7 @@ class Furnisher:
         """From each doorway to a ring around the centerpiece, or else to a point inside the first doorway."""
         half = WALKWAY_M / 2
         if self.placed:
-            x, y, _ = boxes.union(item.box for item in self.placed if item.piece.solid)
+            x, y, _ = boxes.union(item.box for item in self.placed if item.piece.solids)
             hub = inset(x, -half), inset(y, -half)
         else:
             hub = [(value, value) for value in self._doorways[0].point(0, COUNTER_M + half)]
@@ -128,15 +138,15 @@ class Furnisher:
             if hung_m:
                 offset = Frame(along, 0, between(rng, *hung_m))
             else:
-                offset = Frame(along, WALL_GAP_M if piece.solid else between(rng, 0.4, 1.2))
-            item = self._claim_if_free(kind, piece, wall.frame.compose(offset), self._taken)
+                offset = Frame(along, WALL_GAP_M if piece.solids else between(rng, 0.4, 1.2))
+            item = self._claim_if_free(kind, piece, wall.frame.compose(offset), self._taken, self._kept_clear)
             if item is None:
                 continue
-            if not piece.solid:
+            if not piece.solids:
                 self._add(item)
                 return True
             access = item.frame._replace(z=0).box((x, (y[1], y[1] + _access_m(piece)), STANDING_Z))
-            if self._inside(access) and not hits(access, (other.box for other in self.placed if other.piece.solid)):
+            if self._inside(access) and not hits(access, (other.box for other in self.placed if other.piece.solids)):
                 self._add_with_companions(item, wall)
                 self._kept_clear.append(access)
                 return True
@@ -144,27 +154,30 @@ class Furnisher:
 
     def _add_with_companions(self, item: Placed, wall: Wall | None) -> None:
         rng, pieces = self._rng, {}
-        others = list(self._taken)  # Companions may reach into their item's box, as a chair does under a table.
+        # Companions may reach into their item's box, as a chair does under a table.
+        others, kept_clear = list(self._taken), list(self._kept_clear)
         self._add(item)
         for kinds, offset, chance in item.piece.companions:
-            if not kinds or rng.random() > chance:
+            if rng.random() > chance:
                 continue
             kind = pick(rng, kinds)
-            if catalog.KINDS[kind].hung_m:
-                if wall is None:
-                    continue
+            if wall is None and offset.y == 0:  # It belongs against the wall behind the item.
+                continue
+            if wall and catalog.KINDS[kind].hung_m:
                 if catalog.KINDS[kind].outer_wall and not wall.outer:
                     kind = "picture"
-                offset = offset._replace(y=-WALL_GAP_M)
+                offset = offset._replace(y=-WALL_GAP_M if item.frame.z == 0 else 0)
             if kind not in pieces:
                 pieces[kind] = self._draw(kind)
-            if companion := self._claim_if_free(kind, pieces[kind], item.frame.compose(offset), others):
+            if companion := self._claim_if_free(kind, pieces[kind], item.frame.compose(offset), others, kept_clear):
                 self._add(companion)
                 others.append(companion.box)
 
-    def _claim_if_free(self, kind: str, piece: Piece, frame: Frame, taken: list[Box]) -> Placed | None:
+    def _claim_if_free(
+        self, kind: str, piece: Piece, frame: Frame, taken: list[Box], kept_clear: list[Box]
+    ) -> Placed | None:
         box = _claim(piece, frame)
-        if not self._inside(box) or hits(box, taken) or (piece.solid and hits(box, self._kept_clear)):
+        if not self._inside(box) or hits(box, taken) or (piece.solids and hits(box, kept_clear)):
             return None
         return Placed(kind, piece, frame, box)
 
@@ -189,7 +202,7 @@ class Furnisher:
 def _claim(piece: Piece, frame: Frame) -> Box:
     """Furniture leaves the floor to rugs. Flat hangings claim some depth, so that no furniture hides them."""
     x, y, z = piece.box
-    if piece.solid:
+    if piece.solids:
         return frame.box((x, y, (max(z[0], STANDING_Z[0] - frame.z), z[1])))
     return frame.box((x, (y[0], max(y[1], 0.1)), z))
 

@@ -11,7 +11,8 @@ from mbjax.sim.houses.draws import pick
 from mbjax.sim.houses.sketch import Companion, Sketch
 
 Size = tuple[Span, Span, Span]  # The ranges of width, depth and height.
-BACKDROPS = ("picture", "gallery", "gallery", "window", "window", "mirror", "pinboard")
+BACKDROPS = ("picture", "gallery", "gallery", "window", "window", "picture", "pinboard")
+NEIGHBORS = ("plant", "plant", "floor_lamp", "hamper", "stool")
 KICK_M = 0.09
 
 
@@ -20,8 +21,14 @@ def draw_size(rng: Generator, size: Size) -> tuple[Span, Span, float]:
     return around(0, width / 2), (0, depth), height
 
 
-def _backdrop(sketch: Sketch, height: float, kinds: tuple[str, ...] = BACKDROPS) -> None:
-    sketch.companions.append(Companion(kinds, Frame(0, 0, max(height + 0.1, 0.75)), 0.9))
+def backdrop(sketch: Sketch, height: float, kinds: tuple[str, ...] = BACKDROPS) -> None:
+    """Low on the wall behind, where a camera that looks down at the piece still sees it."""
+    if kinds:
+        sketch.companions.append(Companion(kinds, Frame(0, 0, max(height + 0.05, 0.7)), 0.9))
+
+
+def _neighbors(sketch: Sketch, x: Span) -> None:
+    sketch.companions += [Companion(NEIGHBORS, Frame(side, 0), 0.45) for side in inset(x, -0.31)]
 
 
 def table(
@@ -45,13 +52,15 @@ def table(
         sketch.solid(shapes.STANDING, "tabletop", inset(frame_x, 0.02), inset(frame_y, 0.02), (0.12, 0.14), 0.7)
     sketch.draw(shapes.CUBE, "tabletop", x, y, (under, height))
     sketch.collide(x, y, (under - 0.04, height))
-    details.furnish_top(sketch, rng, kind, x, y, height, pick(rng, ornaments), ornament_m)
+    free = details.furnish_top(sketch, rng, kind, x, y, height, pick(rng, ornaments), ornament_m)
     if seat:
         places = [middle(place) for place in split(inset(x, 0.1), int((length(x) - 0.2) / 0.52))]
         sketch.companions += [Companion((seat,), Frame(place, -0.33), 0.9) for place in places]
-        # One place in front stays free for whoever works there.
-        sketch.companions += [Companion((seat,), Frame(place, y[1] + 0.33, turns=2), 0.8) for place in places[1:]]
-    _backdrop(sketch, height, backdrops)
+        places.remove(max(places, key=lambda place: place * middle(free)))  # For whoever works there.
+        sketch.companions += [Companion((seat,), Frame(place, y[1] + 0.33, turns=2), 0.9) for place in places]
+    backdrop(sketch, height, backdrops)
+    if kind != "table":
+        _neighbors(sketch, x)
 
 
 def chair(sketch: Sketch, rng: Generator, *, heights_m: Span = (0.42, 0.47), back: bool = True) -> None:
@@ -101,7 +110,9 @@ def cabinet(
         details.screen(sketch, inset(x, 0.15 * length(x)), 0.02, height)
     elif kind:
         details.furnish_top(sketch, rng, kind, x, y, height, pick(rng, ornaments), 0.26)
-        _backdrop(sketch, height)
+        backdrop(sketch, height)
+    if kind == "dresser" or television:
+        _neighbors(sketch, x)
     if seat:
         sketch.companions += [Companion((seat,), Frame(middle(place), -0.45), 0.8) for place in split(x, 2)]
 
@@ -126,7 +137,8 @@ def shelving(
     sketch.solid(shapes.CUBE, "wood", x, y, (height - 0.025, height))
     if height < 1.4:
         details.furnish_top(sketch, rng, "shelf", x, y, height, pick(rng, (None, details.plant, details.photo)), 0.22)
-        _backdrop(sketch, height)
+        backdrop(sketch, height)
+        _neighbors(sketch, x)
 
 
 def counter(sketch: Sketch, rng: Generator, *, bays: Sequence[str]) -> None:
@@ -138,7 +150,7 @@ def counter(sketch: Sketch, rng: Generator, *, bays: Sequence[str]) -> None:
     front, z, fronts = y[1] - 0.022, (KICK_M, height - 0.035), Fronts.of(rng, "cabinet")
     upper_y, upper_z = (0, 0.33), (height + rng.uniform(0.48, 0.58), 2.12)
 
-    sketch.draw(shapes.BLOCK, "wall_tiles", x, (-0.02, 0), (z[1], upper_z[0] + 0.05))
+    sketch.solid(shapes.SKIRT, "wall_tiles", x, (-0.02, 0), (z[1], upper_z[0] + 0.05))
     sketch.draw(shapes.SKIRT, "cabinet", x, (0, front - 0.02), (0, KICK_M), 0.4)
     details.carcass(sketch, "cabinet", x, (0, front - LAYER_M), z)
     if "sink" in order:
@@ -190,7 +202,7 @@ def _utensil_rail(sketch: Sketch, rng: Generator, x: Span, height: float) -> Non
     socket, rail, z = around(x[0] + 0.12, 0.04), (x[0] + 0.3, x[1] - 0.08), height + rng.uniform(0.36, 0.44)
     sketch.draw(shapes.FACE, WHITE, socket, layer(0), around(height + 0.16, 0.04))
     sketch.draw(shapes.FACE, STEEL, inset(socket, 0.02), layer(0, 2), around(height + 0.16, 0.02), 0.7)
-    sketch.draw(shapes.LEDGE, STEEL, rail, layer(0, 2), (z, z + 0.012))
+    sketch.draw(shapes.FACE, STEEL, rail, layer(0, 2), (z, z + 0.012))
     for hook in split(rail, pick(rng, (3, 4, 5))):
         color, end = pick(rng, (BLACK, STEEL, details.CLAY)), z - rng.uniform(0.14, 0.22)
         sketch.draw(shapes.FACE, color, around(middle(hook), 0.007), layer(0), (end, z))
@@ -219,7 +231,8 @@ def washer(sketch: Sketch, rng: Generator) -> None:
         sketch.draw(shapes.DIAL, color, around(0, radius), layer(y[1], count), around(0.42, radius))
     sketch.draw(shapes.FACE, GLASS, (x[0] + 0.04, -0.08), layer(y[1]), around(height - 0.07, 0.025))
     sketch.draw(shapes.DIAL, STEEL, around(0.05, 0.035), layer(y[1]), around(height - 0.07, 0.035), 0.7)
-    _backdrop(sketch, height)
+    backdrop(sketch, height)
+    _neighbors(sketch, x)
 
 
 def vanity(sketch: Sketch, rng: Generator) -> None:
@@ -232,7 +245,7 @@ def vanity(sketch: Sketch, rng: Generator) -> None:
     details.slab_with_basin(sketch, "counter", x, y, (z[1], height), inset(basin, 0.08), 0.13)
     sketch.collide(x, y, (0, height))
     sketch.top("counter", free, y)
-    _backdrop(sketch, height, ("mirror",))
+    backdrop(sketch, height, ("mirror",))
 
 
 def bath(sketch: Sketch, rng: Generator) -> None:
@@ -240,7 +253,7 @@ def bath(sketch: Sketch, rng: Generator) -> None:
     sketch.draw(shapes.SKIRT, "wall_tiles", x, y, (0, height - 0.05))
     details.slab_with_basin(sketch, WHITE, x, y, (height - 0.05, height), inset(x, 0.09), 0.38)
     sketch.collide(x, y, (0, height))
-    _backdrop(sketch, height + 0.4, ("window", "towels"))
+    backdrop(sketch, height + 0.4, ("window", "towels"))
 
 
 def toilet(sketch: Sketch, rng: Generator) -> None:
@@ -270,7 +283,7 @@ def sofa(sketch: Sketch, rng: Generator, *, seats: Sequence[int]) -> None:
     if count > 1:
         sketch.companions += [Companion(("coffee_table",), Frame(0, y[1] + 0.35)), Companion(("rug",), Frame(0, 0.6))]
     sketch.companions += [Companion(("side_table", "floor_lamp"), Frame(side, 0), 0.6) for side in inset(x, -0.36)]
-    _backdrop(sketch, height)
+    backdrop(sketch, height)
 
 
 def bed(sketch: Sketch, rng: Generator) -> None:
@@ -288,12 +301,18 @@ def bed(sketch: Sketch, rng: Generator) -> None:
     sketch.collide(inset(x, 0.1), (0.06, 0.5), (height, height + 0.33))
     sketch.companions += [Companion(("nightstand",), Frame(side, 0)) for side in inset(x, -0.34)]
     sketch.companions.append(Companion(("rug",), Frame(0, 1.2), 0.7))
-    _backdrop(sketch, head)
+    backdrop(sketch, head)
 
 
 def ornament_on_floor(sketch: Sketch, rng: Generator, *, ornament: Ornament, widths_m: Span) -> None:
     width = rng.uniform(*widths_m)
     ornament(sketch, rng, around(0, width / 2), (0, width), 0)
+
+
+def hamper(sketch: Sketch, rng: Generator) -> None:
+    x, y, height = draw_size(rng, ((0.3, 0.42), (0.3, 0.38), (0.35, 0.6)))
+    sketch.solid(shapes.POT, "cloth", x, y, (0, height))
+    sketch.draw(shapes.DISC, "cloth", inset(x, 0.02), inset(y, 0.02), layer(height), 0.4)
 
 
 def rug(sketch: Sketch, rng: Generator, *, size: Size) -> None:

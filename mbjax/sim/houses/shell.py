@@ -16,6 +16,7 @@ HALF_DOORWAY_M = DOORWAY_CELLS * CELL_M / 2
 DOOR_HEIGHT_M = 2.05
 JAMB_M = 0.08
 OVERLAP_M = 0.01
+SKIRTING = (0.9, 0.89, 0.86)
 
 
 class Wall(NamedTuple):
@@ -46,10 +47,14 @@ def walls(room: int, plots: list[Plot], doorways: list[Doorway]) -> list[Wall]:
 
 
 @functools.cache
-def wall_stretch(cells: int, height_m: float) -> Piece:
-    sketch, x = Sketch(), (0, cells * CELL_M)
-    sketch.solid(shapes.FACE, "wall", x, (-HALF_WALL_M, 0), (-OVERLAP_M, height_m + OVERLAP_M))
-    sketch.draw(shapes.LEDGE, (0.9, 0.89, 0.86), x, (0, 0.014), (0, 0.09))
+def wall_stretch(cells: int, height_m: float, ends_in_doorway: bool) -> Piece:
+    sketch, x, top = Sketch(), (0, cells * CELL_M), height_m + OVERLAP_M
+    sketch.solid(shapes.FACE, "wall", x, (-HALF_WALL_M, 0), (-OVERLAP_M, top))
+    sketch.draw(shapes.LEDGE, SKIRTING, x, (0, 0.014), (0, 0.09))
+    if ends_in_doorway:  # The lintel stands a little proud of the wall, to cover the joints.
+        x, z = (x[1], x[1] + 2 * HALF_DOORWAY_M), (DOOR_HEIGHT_M + JAMB_M, top)
+        sketch.draw(shapes.SKIRT, "wall", inset(x, -0.004), (-0.004, 0.003), inset(z, -OVERLAP_M))
+        sketch.collide(x, (-HALF_WALL_M, 0), z)
     return sketch.piece()
 
 
@@ -57,16 +62,7 @@ def wall_stretch(cells: int, height_m: float) -> Piece:
 def wainscot(cells: int, finish: str) -> Piece:
     sketch, x = Sketch(), (0, cells * CELL_M)
     sketch.draw(shapes.FACE, finish, x, (0, 0.004), (0.09, 1.05))
-    sketch.draw(shapes.LEDGE, finish, x, (0, 0.008), (1.05, 1.09), 0.8)
-    return sketch.piece()
-
-
-@functools.cache
-def lintel(height_m: float) -> Piece:
-    """Stands a little proud of the wall, to cover the joints."""
-    sketch, x, z = Sketch(), around(0, HALF_DOORWAY_M), (DOOR_HEIGHT_M + JAMB_M, height_m + OVERLAP_M)
-    sketch.draw(shapes.SKIRT, "wall", inset(x, -0.004), (-0.004, 0.003), inset(z, -OVERLAP_M))
-    sketch.collide(x, (-HALF_WALL_M, 0), z)
+    sketch.draw(shapes.FACE, finish, x, (0, 0.008), (1.05, 1.09), 0.8)
     return sketch.piece()
 
 

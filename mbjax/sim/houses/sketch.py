@@ -38,7 +38,7 @@ class Companion(NamedTuple):
 class Piece(NamedTuple):
     parts: dict[str, Asset]  # By finish.
     box: Box
-    solid: bool
+    solids: tuple[Box, ...]  # Its colliders. Rugs and flat hangings have none.
     tops: tuple[Top, ...]
     companions: tuple[Companion, ...]
 
@@ -87,7 +87,7 @@ class Sketch:
             for finish, strokes in self._strokes.items()
         }
         tops = tuple(top._replace(space=boxes.free_above(top.space, solids)) for top in self._tops)
-        return Piece(parts, boxes.union(solids + looks), bool(solids), tops, tuple(self.companions))
+        return Piece(parts, boxes.union(solids + looks), tuple(solids), tops, tuple(self.companions))
 
 
 def _mesh(strokes: list[_Stroke], stretch_texture: bool) -> Mesh:
