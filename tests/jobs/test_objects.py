@@ -166,6 +166,12 @@ def test_a_glb_keeps_its_materials_and_stands_on_y(tmp_path):
     assert_rests(item)
 
 
+def test_an_obj_may_have_a_byte_order_mark_tabs_and_indents(tmp_path):
+    lines = [line for line in carton().export(file_type="obj").splitlines() if line.startswith(("v", "f"))]
+    (tmp_path / "a.obj").write_text("\r\n  ".join(lines).replace("v ", "v\t"), "utf-8-sig")
+    np.testing.assert_allclose(np.ptp(imported(tmp_path / "a.obj").asset.bounds, axis=0), CARTON, atol=0.001)
+
+
 def test_vertex_colors_name_the_color(tmp_path):
     mesh = carton()
     mesh.visual.vertex_colors = RED

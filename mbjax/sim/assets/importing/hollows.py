@@ -99,7 +99,7 @@ def _profile(
     inner = [band[radius[band].argmin()] for band in bands]
     slope, start = np.polyfit(rise[inner], radius[inner], 1, w=rise[inner] ** 2)  # The hand holds the rim.
     thickness = np.median([np.ptp(radius[band] - slope * rise[band]) for band in bands])
-    return max(start, 0.2), start + slope, thickness
+    return np.clip(start, 0.2, radius[inner].max()), start + slope, thickness
 
 
 def _wall(

@@ -1,6 +1,8 @@
 """Reads OBJ, STL and glTF files."""
 
+import io
 import pathlib
+import re
 from typing import Any
 
 import numpy as np
@@ -34,7 +36,7 @@ class _Neighbors(FilePathResolver):
 def read_mesh_file(path: pathlib.Path, named: list[pathlib.Path]) -> Model:
     """Adds the files that it names to `named`, even if it then fails."""
     suffix = path.suffix.lower()
-    with path.open("rb") as file:
+    with _obj_text(path) if suffix == ".obj" else path.open("rb") as file:
         scene = trimesh.load_scene(file, suffix[1:], _Neighbors(path, named), process=False)
     nodes = [scene.graph[node] for node in sorted(scene.graph.nodes_geometry, key=str)]
     placed = [(matrix, scene.geometry[name]) for matrix, name in nodes]
@@ -43,6 +45,12 @@ def read_mesh_file(path: pathlib.Path, named: list[pathlib.Path]) -> Model:
     if suffix in GLTF_SUFFIXES and placed and not any(mesh.vertices.any() for _, mesh in placed):
         raise InputError("Its vertices are compressed or missing. Export it again without Draco compression.")
     return Model.of([_part(mesh, matrix, is_linear=suffix in GLTF_SUFFIXES) for matrix, mesh in placed])
+
+
+def _obj_text(path: pathlib.Path) -> io.StringIO:
+    """Trimesh skips lines that are indented or split by tabs, which OBJ allows."""
+    text = path.read_text("utf-8-sig", "surrogateescape").replace("\t", " ")
+    return io.StringIO(re.sub(r"\n +", "\n", text))
 
 
 def _part(mesh: Any, matrix: np.ndarray, is_linear: bool) -> Part:
