@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mbjax.cli.presets import train_config as train_config
     from mbjax.core.episode import Observation as Observation
     from mbjax.core.errors import InputError as InputError
+    from mbjax.core.language import varied_instruction as varied_instruction
     from mbjax.data.dataset import Dataset as Dataset
     from mbjax.jobs.evaluate import evaluate as evaluate
     from mbjax.jobs.export import export as export
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from mbjax.jobs.quickstart import quickstart as quickstart
     from mbjax.jobs.replay import replay as replay
     from mbjax.jobs.train import train as train
+    from mbjax.jobs.views import Views as Views
     from mbjax.models.storage import load_policy as load_policy
 
 _MODULES = {
@@ -30,6 +32,8 @@ _MODULES = {
     "Dataset": "data.dataset",
     "InputError": "core.errors",
     "Observation": "core.episode",
+    "Views": "jobs.views",
+    "varied_instruction": "core.language",
     "load_policy": "models.storage",
 }
 

@@ -29,6 +29,9 @@ Overrides = Annotated[
 Backend = Annotated[
     Literal["c", "jax", "warp"] | None, Parameter(help="The physics. The default is the fastest one here.")
 ]
+Reference = Annotated[
+    bool, Parameter(negative=(), help="Use stock MuJoCo with the maker's robot model, and its OpenGL renderer.")
+]
 
 stderr = rich.console.Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import mbjax
-from mbjax.cli.console import AsJson, Backend, Overrides, backend_override, run_job
+from mbjax.cli.console import AsJson, Backend, Overrides, Reference, backend_override, run_job
 
 
 def run(
@@ -17,6 +17,7 @@ def run(
     out: str | None = None,
     seed: int = 0,
     wrong_instruction: Annotated[bool, Parameter(negative=())] = False,
+    reference: Reference = False,
     backend: Backend = None,
     gin: Overrides = (),
     as_json: AsJson = False,
@@ -34,7 +35,14 @@ def run(
     data = mbjax.data_config(config, *gin, *backend_override(backend))
     run_job(
         lambda progress: mbjax.evaluate(
-            policy, data, episodes, out=out, seed=seed, wrong_instruction=wrong_instruction, progress=progress
+            policy,
+            data,
+            episodes,
+            out=out,
+            seed=seed,
+            wrong_instruction=wrong_instruction,
+            reference=reference,
+            progress=progress,
         ),
         as_json,
     )

@@ -9,6 +9,6 @@ def run(dataset: str, /, *, out: str | None = None, as_json: AsJson = False) -> 
 
     Args:
         dataset: The data set's folder.
-        out: A folder for a page with sample frames, videos and each dimension's range.
+        out: A folder for a page with a contact sheet, videos, action plots and diversity counts.
     """
     run_job(lambda _: mbjax.inspect(dataset, out), as_json)

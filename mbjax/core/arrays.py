@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 Tree = TypeVar("Tree")
@@ -25,6 +26,15 @@ def take(tree: Tree, index: Any) -> Tree:
     return jax.tree.map(lambda leaf: leaf[index], tree)
 
 
+def choose(condition: AnyArray, yes: Tree, no: Tree) -> Tree:
+    """`jnp.where` over whole trees, with the condition along the leading axes."""
+
+    def pick(a: AnyArray, b: AnyArray) -> jax.Array:
+        return jnp.where(condition.reshape(condition.shape + (1,) * (a.ndim - condition.ndim)), a, b)
+
+    return jax.tree.map(pick, yes, no)
+
+
 def to_host(array: jax.Array) -> np.ndarray:
     """From a GPU, a copy through pinned memory is many times faster than a direct one."""
     if jax.default_backend() == "gpu":
@@ -32,9 +42,23 @@ def to_host(array: jax.Array) -> np.ndarray:
     return np.asarray(array)
 
 
-def pad_rows(array: np.ndarray, rows: int, mode: Any = "constant") -> np.ndarray:
-    """Lengthens the leading axis to `rows`, with zeros or as `np.pad`'s `mode` says."""
-    return np.pad(array, [(0, rows - len(array))] + [(0, 0)] * (array.ndim - 1), mode)
+def pad_rows(array: np.ndarray, rows: int, mode: Literal["zeros", "edge"] = "zeros") -> np.ndarray:
+    """Lengthens the leading axis to `rows`, with zeros or with its last row. `np.pad` is ten times slower."""
+    padded = np.zeros((rows, *array.shape[1:]), array.dtype)
+    padded[: len(array)] = array
+    if mode == "edge":
+        padded[len(array) :] = array[-1]
+    return padded
+
+
+def floats(values: Any) -> np.ndarray:
+    return np.asarray(values, np.float32)
+
+
+def single_precision(array: np.ndarray) -> np.ndarray:
+    """Narrows the 64-bit types that NumPy makes by default, and that devices lack."""
+    array = np.asarray(array)
+    return array.astype(f"{array.dtype.kind}4") if array.itemsize == 8 else array
 
 
 def to_named(tree: Any) -> dict[str, np.ndarray]:

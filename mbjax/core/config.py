@@ -1,9 +1,10 @@
 """Frozen, checked dataclasses for settings and stored records, and their JSON form."""
 
+import difflib
 import functools
 import inspect
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Annotated, Any, TypeVar, cast, dataclass_transform
 
 import pydantic
@@ -74,6 +75,11 @@ def describe(error: pydantic.ValidationError) -> str:
         shown = "" if isinstance(finding["input"], dict) or not place else f" = {finding['input']!r}"
         findings.append(f"{place}{shown}: {reason}" if place else reason)
     return "; ".join(findings)
+
+
+def suggest(name: str, known: Collection[str]) -> str:
+    guesses = difflib.get_close_matches(name, known)
+    return f"Did you mean {' or '.join(guesses)}?" if guesses else f"Choose from {', '.join(sorted(known))}."
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:

@@ -21,16 +21,19 @@ class Failure(enum.IntEnum):
     NO_PLAN = 5
     EMPTY_GRASP = 6
     OFF_TRACK = 7
+    ENTERED_FURNITURE = 8
+    PASSED_THROUGH = 9
 
 
 class Command(NamedTuple):
-    """A controller's answer for one tick. When it is `done` or has failed, its actions are not run."""
+    """A controller's answer for one tick. When it is `done`, `waiting` or has failed, its actions are not run."""
 
     action: Float[Array, "world action"]  # The clean label.
     executed: Float[Array, "world action"]  # What the actuators get, noise included.
-    phase: Int[Array, " world"]
     done: Bool[Array, " world"]
+    waiting: Bool[Array, " world"]  # For help from the host. Meanwhile the world is frozen, and nothing is recorded.
     failure: Int[Array, " world"]
+    notes: dict[str, Array]  # Recorded with the step.
 
 
 class Controller(Protocol):
@@ -49,5 +52,5 @@ class Playback(NamedTuple):
     def act(self, state: Float[Array, "world state"]) -> tuple["Playback", Command]:
         action = jnp.take(self.actions, self.cursor, axis=1, mode="clip")
         zeros = jnp.zeros(len(state), jnp.int32)
-        command = Command(action, action, phase=zeros, done=self.remaining <= 0, failure=zeros)
+        command = Command(action, action, done=self.remaining <= 0, waiting=zeros > 0, failure=zeros, notes={})
         return self._replace(remaining=self.remaining - 1, cursor=self.cursor + 1), command

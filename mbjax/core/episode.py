@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int, UInt8
@@ -23,12 +23,13 @@ class Episode:
     """One demonstration. Action t follows observation t.
 
     `steps` holds arrays with a row per step: `state` and `action` always, and whatever else the source knows.
-    `scene` holds what a simulator needs to run the episode again.
+    `scene` holds what a simulator needs to run the episode again, and `notes` whatever else is known, as JSON.
     """
 
     instruction: str
     steps: dict[str, np.ndarray]
     scene: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    notes: dict[str, Any] = dataclasses.field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.steps["action"])

@@ -15,7 +15,7 @@ from mbjax.core.errors import InputError
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 1  # Of data sets, runs and exports.
+FORMAT_VERSION = 1  # Of runs, exports and object libraries.
 SETTINGS, LOCK, PARTIAL = "settings.json", ".lock", ".partial"
 RECORDED_PACKAGES = ("mbjax", "jax", "flax", "mujoco-mjx", "numpy")
 
@@ -73,10 +73,12 @@ def read_json(path: epath.Path) -> Any:
         raise InputError(f"{path} is not valid JSON: {error}") from None
 
 
-def read_record(kind: type[T], path: epath.Path) -> T:
+def read_record(kind: type[T], path: epath.Path, version: int = FORMAT_VERSION) -> T:
     plain = read_json(path)
-    if isinstance(plain, dict) and plain.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
-        raise InputError(f"{path} has format {plain['format_version']}, which needs a newer mbjax.")
+    if isinstance(plain, dict) and (found := plain.get("format_version", version)) != version:
+        older = isinstance(found, int) and found < version
+        advice = "is from before the first release. Make it again" if older else "needs a newer mbjax"
+        raise InputError(f"{path} has format {found}, which {advice}.")
     return from_plain(kind, plain, path)
 
 

@@ -1,17 +1,18 @@
 """Reads a data set."""
 
+import functools
 from collections.abc import Iterator
 
 import numpy as np
 import safetensors.numpy
 from etils import epath
-from jaxtyping import UInt8
+from jaxtyping import Float, UInt8
 
 from mbjax.core.episode import Episode
 from mbjax.core.errors import InputError
 from mbjax.core.folders import local_path, read_record
 from mbjax.core.images import decode_jpeg
-from mbjax.data.format import ASSETS, INDEX, MANIFEST, SHARDS, Manifest, unpack_episode
+from mbjax.data.format import INDEX, MANIFEST, POINTS, SHARDS, VERSION, Manifest, unpack_episode
 from mbjax.data.records import Records
 
 
@@ -24,13 +25,14 @@ class Dataset:
             if (folder / SHARDS).exists():
                 raise InputError(f"The data set {folder} is unfinished. Run the command that started it again.")
             raise InputError(f"{folder} is not a data set: it has no {MANIFEST}.")
-        self.manifest = read_record(Manifest, folder / MANIFEST)
+        self.manifest = read_record(Manifest, folder / MANIFEST, VERSION)
         self.embodiment = self.manifest.embodiment
         shard_ends = np.cumsum(self.manifest.shard_episodes)
         # A job that is adding episodes writes the longer index before the manifest.
         self.lengths = self._arrays(INDEX)["lengths"][: shard_ends[-1]]
         self.first_steps = np.append(0, self.lengths.cumsum())
         self._episodes = Records(folder, "episodes", self.manifest.shard_episodes)
+        self._assets = Records(folder, "assets", self.manifest.shard_assets)
         self._frames = Records(folder, "frames", np.diff(self.first_steps[shard_ends], prepend=0))
 
     def __len__(self) -> int:
@@ -48,17 +50,28 @@ class Dataset:
 
     def frames(self, episode: int, step: int) -> dict[str, UInt8[np.ndarray, "_height _width 3"]]:
         """What each camera saw before action `step`."""
-        self.require_images()
-        number = self.first_steps[:-1][episode] + range(self.lengths[episode])[step]
-        return {camera: decode_jpeg(jpeg) for camera, jpeg in safetensors.numpy.load(self._frames[number]).items()}
+        record = self._frame_record(episode, step)
+        return {camera: decode_jpeg(record[camera]) for camera in self.embodiment.camera_names}
 
-    def assets(self) -> dict[str, np.ndarray]:
-        """The arrays that the episodes' scenes point into."""
-        return self._arrays(ASSETS)
+    def points(self, episode: int, step: int) -> dict[str, Float[np.ndarray, "object point 2"]]:
+        """Pixels of each named object in each of those frames, as (x, y) from 0 to 1. Missing ones are NaN."""
+        return dict(zip(self.embodiment.camera_names, self._frame_record(episode, step)[POINTS], strict=True))
+
+    def asset(self, name: str) -> dict[str, np.ndarray]:
+        """The arrays of a mesh or texture that an episode's scene names."""
+        return safetensors.numpy.load(self._assets[self._asset_numbers[name]])
 
     def require_images(self) -> None:
         if not self.manifest.has_images:
             raise InputError(f"The data set {self.folder} has no images. Generate it without --no-images.")
+
+    @functools.cached_property
+    def _asset_numbers(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self._arrays(INDEX)["assets"].tobytes().decode().split())}
+
+    def _frame_record(self, episode: int, step: int) -> dict[str, np.ndarray]:
+        self.require_images()
+        return safetensors.numpy.load(self._frames[self.first_steps[:-1][episode] + range(self.lengths[episode])[step]])
 
     def _arrays(self, name: str) -> dict[str, np.ndarray]:
         try:

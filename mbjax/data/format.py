@@ -1,5 +1,6 @@
 """The files of a data set. docs/formats.md describes them for other readers."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,18 @@ from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import Episode
 from mbjax.core.statistics import Statistics
 
-MANIFEST, INDEX, ASSETS, SHARDS = "manifest.json", "index.safetensors", "assets.safetensors", "shards"
+VERSION = 2
+MANIFEST, INDEX, SHARDS = "manifest.json", "index.safetensors", "shards"
+POINTS = "points"  # In a frame record, beside the cameras.
 
 
 @record
 class Tally:
-    """How many tries a run of episodes took, and why the others were dropped."""
+    """How many tries a run of episodes took, why the others were dropped, and why scenes were redrawn first."""
 
     attempted: int = 0
     dropped: dict[str, int]
+    redrawn: dict[str, int]
 
 
 @record
@@ -28,6 +32,7 @@ class ShardMarker:
 
     lengths: tuple[int, ...]
     digests: tuple[str, ...]
+    assets: tuple[str, ...]  # The names of those that this shard is the first to use.
     words: tuple[str, ...]
     tally: Tally  # Of the whole data set, up to this shard's last episode.
 
@@ -40,6 +45,7 @@ class Manifest:
     source: dict[str, Any]  # The settings of the job that wrote the episodes.
     versions: dict[str, str]
     shard_episodes: tuple[int, ...]
+    shard_assets: tuple[int, ...]
     tally: Tally
     digest: str
     words: tuple[str, ...]  # Of all instructions, so that a vocabulary takes no pass over the episodes.
@@ -58,7 +64,8 @@ def pack_arrays(arrays: dict[str, np.ndarray]) -> bytes:
 def pack_episode(episode: Episode) -> bytes:
     arrays = {f"steps/{name}": array for name, array in episode.steps.items()}
     arrays |= {f"scene/{name}": array for name, array in episode.scene.items()}
-    return pack_arrays(arrays | {"instruction": np.frombuffer(episode.instruction.encode(), np.uint8)})
+    texts = {"instruction": episode.instruction, "notes": json.dumps(episode.notes)}
+    return pack_arrays(arrays | {name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()})
 
 
 def unpack_episode(packed: bytes) -> Episode:
@@ -67,8 +74,9 @@ def unpack_episode(packed: bytes) -> Episode:
     def under(prefix: str) -> dict[str, np.ndarray]:
         return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
-    return Episode(instruction=arrays["instruction"].tobytes().decode(), steps=under("steps/"), scene=under("scene/"))
+    instruction, notes = (arrays[name].tobytes().decode() for name in ("instruction", "notes"))
+    return Episode(instruction=instruction, steps=under("steps/"), scene=under("scene/"), notes=json.loads(notes))
 
 
-def pack_frames(jpegs: dict[str, bytes]) -> bytes:
-    return pack_arrays({camera: np.frombuffer(jpeg, np.uint8) for camera, jpeg in jpegs.items()})
+def pack_frames(jpegs: dict[str, bytes], points: np.ndarray) -> bytes:
+    return pack_arrays({camera: np.frombuffer(jpeg, np.uint8) for camera, jpeg in jpegs.items()} | {POINTS: points})

@@ -2,8 +2,8 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 from etils import epath
@@ -12,26 +12,29 @@ from mbjax.core.arrays import digest_of
 from mbjax.core.config import to_json
 from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import Episode
-from mbjax.core.folders import FORMAT_VERSION, package_versions, read_record, write_whole
+from mbjax.core.folders import package_versions, read_record, write_whole
 from mbjax.data import format as files
 from mbjax.data.records import Records, record_writer
 from mbjax.data.statistics import measure, spread_over
 
 
+class Storable(Protocol):
+    def to_arrays(self) -> dict[str, np.ndarray]: ...
+
+
 class DatasetWriter:
     """Takes up after the last whole shard in `folder`, if there is one."""
 
-    def __init__(
-        self, folder: epath.Path, embodiment: Embodiment, has_images: bool, assets: dict[str, np.ndarray]
-    ) -> None:
+    def __init__(self, folder: epath.Path, embodiment: Embodiment, has_images: bool) -> None:
         self.folder, self.embodiment, self.has_images = folder, embodiment, has_images
-        self.tally = files.Tally(dropped={})
+        self.tally = files.Tally(dropped={}, redrawn={})
         self._shard_episodes: list[int] = []
+        self._shard_assets: list[int] = []
+        self._assets: dict[str, None] = {}  # In order.
         self._lengths: list[int] = []
         self._digests = bytearray()
         self._words: set[str] = set()
         (folder / files.SHARDS).mkdir(exist_ok=True)
-        write_whole(folder / files.ASSETS, files.pack_arrays(assets))
         while (path := self._next_path("json")).exists():
             self._count(read_record(files.ShardMarker, path))
 
@@ -43,8 +46,14 @@ class DatasetWriter:
     def steps(self) -> int:
         return sum(self._lengths)
 
-    def write_shard(self, episodes: Sequence[Episode], jpegs: Iterator[dict[str, bytes]], tally: files.Tally) -> int:
-        """Returns the bytes written. With images, `jpegs` yields each camera's frame for every step in turn."""
+    def write_shard(
+        self, episodes: Sequence[Episode], assets: Mapping[str, Storable], frames: Iterator[bytes], tally: files.Tally
+    ) -> int:
+        """Returns the bytes written, less those of assets. With images, `frames` yields the record of every step."""
+        new = tuple(name for name in assets if name not in self._assets)
+        with record_writer(self._next_path("assets.array_record"), "zstd:1") as write_asset:
+            for name in new:
+                write_asset(files.pack_arrays(assets[name].to_arrays()))
         paths = [self._next_path(f"{kind}.array_record") for kind in ("episodes", "frames")[: 1 + self.has_images]]
         digests = []
         with contextlib.ExitStack() as stack:
@@ -54,12 +63,14 @@ class DatasetWriter:
             for episode in episodes:
                 records = [files.pack_episode(episode)]
                 write_episode(records[0])
-                for frames in itertools.islice(jpegs, len(episode) * self.has_images):
-                    records.append(files.pack_frames(frames))
-                    write_frames(records[-1])
+                for record in itertools.islice(frames, len(episode) * self.has_images):
+                    records.append(record)
+                    write_frames(record)
                 digests.append(digest_of(records))
         words = tuple(sorted({word for episode in episodes for word in episode.instruction.split()}))
-        marker = files.ShardMarker(lengths=tuple(map(len, episodes)), digests=tuple(digests), words=words, tally=tally)
+        marker = files.ShardMarker(
+            lengths=tuple(map(len, episodes)), digests=tuple(digests), assets=new, words=words, tally=tally
+        )
         write_whole(self._next_path("json"), to_json(marker))
         self._count(marker)
         return sum(path.stat().length for path in paths)
@@ -69,18 +80,23 @@ class DatasetWriter:
         records = Records(self.folder, "episodes", self._shard_episodes)
         sample = (files.unpack_episode(records[i]) for i in spread_over(self.episodes))
         manifest = files.Manifest(
-            format_version=FORMAT_VERSION,
+            format_version=files.VERSION,
             embodiment=self.embodiment,
             has_images=self.has_images,
             source=source,
             versions=package_versions(),
             shard_episodes=tuple(self._shard_episodes),
+            shard_assets=tuple(self._shard_assets),
             tally=self.tally,
             digest=digest_of([bytes(self._digests)]),
             words=tuple(sorted(self._words)),
             statistics=measure(sample, self.embodiment, "absolute", horizon=1, per_step=False),
         )
-        write_whole(self.folder / files.INDEX, files.pack_arrays({"lengths": np.array(self._lengths, np.int64)}))
+        names = np.frombuffer(" ".join(self._assets).encode(), np.uint8)
+        write_whole(
+            self.folder / files.INDEX,
+            files.pack_arrays({"lengths": np.array(self._lengths, np.int64), "assets": names}),
+        )
         write_whole(self.folder / files.MANIFEST, to_json(manifest))
 
     def _next_path(self, suffix: str) -> epath.Path:
@@ -88,6 +104,8 @@ class DatasetWriter:
 
     def _count(self, marker: files.ShardMarker) -> None:
         self._shard_episodes.append(len(marker.lengths))
+        self._shard_assets.append(len(marker.assets))
+        self._assets.update(dict.fromkeys(marker.assets))
         self._lengths += marker.lengths
         self._digests += bytes.fromhex("".join(marker.digests))
         self._words.update(marker.words)

@@ -3,53 +3,56 @@
 import itertools
 from collections.abc import Sequence
 
+import jax
 import numpy as np
 
-from mbjax.core.arrays import AnyArray, pad_rows, take
+from mbjax.core.arrays import pad_rows
 from mbjax.core.control import Controller, Playback
 from mbjax.core.episode import Observation
-from mbjax.jobs.scoring import Driver, Trial
+from mbjax.jobs.scoring import Drive, Trial
 from mbjax.models.policy import Policy
-from mbjax.sim.rollout import Replanning
-from mbjax.sim.scenes.scene import Configuration, Scene
+from mbjax.sim.rollout import Driver, Glance
+from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.simulator import Simulator
 
 FOREVER = np.iinfo(np.int32).max
 
 
-def expert(simulator: Simulator, scenes: Scene, trials: Sequence[Trial]) -> Controller:
-    return simulator.expert(scenes)
+def expert(simulator: Simulator, trials: Sequence[Trial], layout: Layout) -> Driver:
+    return simulator.expert(layout)
 
 
-def still(simulator: Simulator, scenes: Scene, trials: Sequence[Trial]) -> Controller:
+def still(simulator: Simulator, trials: Sequence[Trial], layout: Layout) -> Driver:
     """Holds the start pose with the hand open."""
     robot = simulator.robot
-    hold = np.insert(scenes.joints[:, : robot.arm_dof], robot.arm_dof, robot.gripper_command.low, axis=1)
-    return Playback(hold[:, None], np.full(len(hold), FOREVER, np.int32))
+    hold = np.insert(layout.setup.joints[:, : robot.arm_dof], robot.arm_dof, robot.gripper_command.low, axis=1)
+    return Driver(Playback(hold[:, None], np.full(len(hold), FOREVER, np.int32)))
 
 
-def recording(simulator: Simulator, scenes: Scene, trials: Sequence[Trial]) -> Controller:
+def recording(simulator: Simulator, trials: Sequence[Trial], layout: Layout) -> Driver:
     """Runs each trial's stored actions."""
     stored = [trial.actions for trial in trials if trial.actions is not None]
     actions = np.stack([pad_rows(rows, simulator.config.max_steps, "edge") for rows in stored])
-    return Playback(actions, np.array(list(map(len, stored)), np.int32))
+    return Driver(Playback(jax.device_put(actions), np.array(list(map(len, stored)), np.int32)))
 
 
-def from_policy(policy: Policy) -> Driver:
+def from_policy(policy: Policy) -> Drive:
     """The policy gets an `Observation`, just as on a robot: frames, the robot's own state and the instruction."""
 
-    def drive(simulator: Simulator, scenes: Scene, trials: Sequence[Trial]) -> Replanning:
+    def drive(simulator: Simulator, trials: Sequence[Trial], layout: Layout) -> Driver:
         instructions, queries = [trial.instruction for trial in trials], itertools.count()
+        view = simulator.viewer([trial.scene for trial in trials])
 
-        def query(configurations: Configuration, state: AnyArray, running: np.ndarray) -> Controller:
+        def query(_: Controller | None, glance: Glance) -> Controller:
             # A stopped world may hold NaN. It borrows what a running one sees, and its actions are never run.
-            source = np.where(running, np.arange(len(running)), running.argmax())
+            source = np.where(glance.running, np.arange(len(trials)), glance.running.argmax())
             worlds, place = np.unique(source, return_inverse=True)
-            pictures = simulator.renderer.pictures(scenes, worlds, take(configurations, worlds))[place]
-            images = dict(zip(simulator.embodiment.camera_names, pictures.swapaxes(0, 1), strict=True))
-            chunk = policy.sample(Observation(images, state[source], instructions), seed=next(queries))
+            images = dict(
+                zip(simulator.embodiment.camera_names, view(glance, worlds)[place].swapaxes(0, 1), strict=True)
+            )
+            chunk = policy.sample(Observation(images, glance.state[source], instructions), seed=next(queries))
             return Playback(chunk, np.full(len(chunk), FOREVER, np.int32))
 
-        return Replanning(policy.config.execute, query)
+        return Driver(None, query, policy.config.execute)
 
     return drive

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import dataclasses
+import itertools
 import json
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -11,28 +12,34 @@ from etils import epath
 
 from mbjax.core.arrays import tree_digest
 from mbjax.core.config import Count, Seed, checked, to_plain
-from mbjax.core.episode import Episode
+from mbjax.core.errors import InputError
 from mbjax.core.folders import claim_folder, local_path, write_whole
+from mbjax.core.language import plain_instruction
 from mbjax.core.progress import Progress, silent
 from mbjax.jobs import drivers
-from mbjax.jobs.filming import film_clips
+from mbjax.jobs.filming import Studio
 from mbjax.jobs.generate import DataConfig
-from mbjax.jobs.scoring import Driver, Result, Score, Trial, run_trials, summarize
+from mbjax.jobs.scoring import Drive, Result, Score, Trial, run_trials, summarize
+from mbjax.jobs.simulators import new_simulator
 from mbjax.jobs.train_log import read_log
 from mbjax.models.policy import Policy
 from mbjax.models.storage import load_policy
 from mbjax.report import pages
-from mbjax.sim.scenes.tabletop import Split
+from mbjax.sim.records import Steps
+from mbjax.sim.scenes.arrangement import Split
+from mbjax.sim.scenes.sampler import Drawn
+from mbjax.sim.scenes.scene import Scene
 from mbjax.sim.simulator import SimConfig, Simulator
+from mbjax.sim.tasks.phrases import singling_phrases
 
-BUILT_IN: dict[str, Driver] = {"expert": drivers.expert, "still": drivers.still}
+BUILT_IN: dict[str, Drive] = {"expert": drivers.expert, "still": drivers.still}
 RESULTS = "results.json"
 CLIPS = 4  # Of successes, and of failures.
 
 
 class Evaluation(NamedTuple):
     results: list[Result]
-    examples: list[tuple[Result, Episode]]  # The first few successes and the first few failures.
+    examples: list[tuple[Result, Scene, Steps]]  # The first few successes and the first few failures.
 
     def rates(self, label: str) -> list[pages.Rate]:
         score = summarize(self.results)
@@ -51,16 +58,17 @@ def evaluate(
     out: epath.PathLike | None = None,
     seed: Seed = 0,
     wrong_instruction: bool = False,
+    reference: bool = False,
     progress: Progress = silent,
 ) -> Score:
     """Scores a policy, a run, an export, `expert` or `still`. A policy's frames are drawn at the size it trained on."""
     label = "policy" if isinstance(policy, Policy) else str(policy)
     if isinstance(policy, str) and policy in BUILT_IN:
-        simulator, driver, identity, log = Simulator(config.sim), BUILT_IN[policy], policy, []
+        simulator, driver, identity, log = new_simulator(config.sim, reference), BUILT_IN[policy], policy, []
     else:
         log = [] if isinstance(policy, Policy) else read_log(local_path(policy))
         policy = policy if isinstance(policy, Policy) else load_policy(policy)
-        simulator, driver = simulator_for(policy, config.sim), drivers.from_policy(policy)
+        simulator, driver = simulator_for(policy, config.sim, reference), drivers.from_policy(policy)
         identity = tree_digest(policy.weights) if out else None
     settings = {
         "job": "evaluate",
@@ -68,6 +76,7 @@ def evaluate(
         "policy": identity,
         "seed": seed,
         "wrong_instruction": wrong_instruction,
+        "reference": reference,
     }
     with claim_folder(out, settings, RESULTS) if out else contextlib.nullcontext() as folder:
         evaluation = run_evaluation(simulator, driver, episodes, seed, wrong_instruction, progress, "evaluate")
@@ -80,18 +89,18 @@ def evaluate(
     return score
 
 
-def simulator_for(policy: Policy, config: SimConfig) -> Simulator:
+def simulator_for(policy: Policy, config: SimConfig, reference: bool = False) -> Simulator:
     """A simulator that means by each state, action and camera what the policy does."""
     trained = policy.embodiment.cameras[0]
     cameras = dataclasses.replace(config.cameras, width=trained.width, height=trained.height)
-    simulator = Simulator(dataclasses.replace(config, cameras=cameras))
+    simulator = new_simulator(dataclasses.replace(config, cameras=cameras), reference, looks=True)
     policy.embodiment.require_same(simulator.embodiment, "the policy", "the config")
     return simulator
 
 
 def run_evaluation(
     simulator: Simulator,
-    driver: Driver,
+    drive: Drive,
     episodes: int,
     seed: int,
     wrong_instruction: bool,
@@ -100,18 +109,31 @@ def run_evaluation(
 ) -> Evaluation:
     def trials() -> Iterator[Trial]:
         for number in range(episodes):
-            scene, names = simulator.tabletop.draw(Split.EVALUATION, seed, number)
-            yield Trial(scene, simulator.task.phrase.format(*names[wrong_instruction:]))
+            drawn = simulator.sampler.draw(Split.EVALUATION, seed, number)
+            yield Trial(
+                drawn.scene, _misleading(simulator, drawn) if wrong_instruction else simulator.describe(drawn)[0]
+            )
 
     evaluation, seen = Evaluation([], []), collections.Counter()
     progress(stage, 0, episodes)
-    for result, episode in run_trials(simulator, driver, trials(), episodes):
+    for result, trial, steps in run_trials(simulator, drive, trials(), episodes):
         evaluation.results.append(result)
         seen[result.oracle] += 1
         if seen[result.oracle] <= CLIPS:
-            evaluation.examples.append((result, episode))
+            evaluation.examples.append((result, trial.scene, steps()))
         progress(stage, seen.total(), episodes, f"{seen[True] / seen.total():.0%} success")
     return evaluation
+
+
+def _misleading(simulator: Simulator, drawn: Drawn) -> str:
+    """The instruction with a distractor in place of the target. One that no phrase singles out is named last."""
+    task, objects = simulator.task, drawn.objects
+    if len(drawn.scene.props) == len(task.roles):
+        raise InputError("A wrong instruction needs a distractor in every scene. Raise ObjectsConfig.distractors.")
+    phrases = [singling_phrases(simulator.config.language, objects, i) for i in range(len(drawn.scene.props))]
+    other = objects[len(task.roles)]
+    wrong = [*itertools.chain(*phrases[len(task.roles) :]), f"{other.color or ''} {other.nouns[0]}".strip()]
+    return plain_instruction(task.wording, [wrong[0], *(own[0] for own in phrases[1 : len(task.named_roles)])])
 
 
 def write_report(
@@ -122,10 +144,10 @@ def write_report(
     rates: list[pages.Rate],
     log: list[dict[str, float]],
 ) -> epath.Path:
-    results, episodes = zip(*evaluation.examples, strict=True)
+    studio = Studio(simulator.config)
     clips = [
-        pages.Clip("Successes" if result.oracle else "Failures", result.instruction, frames)
-        for result, frames in zip(results, film_clips(simulator, episodes), strict=True)
+        pages.Clip("Successes" if result.oracle else "Failures", result.instruction, studio.film(scene, steps))
+        for result, scene, steps in evaluation.examples
     ]
     failures = summarize(evaluation.results).failures
     return pages.write_scores(folder, title, rates, failures, log, clips, simulator.embodiment.period_s)

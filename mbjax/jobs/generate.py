@@ -7,22 +7,22 @@ import shutil
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
-import numpy as np
 import pydantic
 from etils import epath
 
-from mbjax.core.arrays import to_named, tree_digest
 from mbjax.core.config import Count, Seed, checked, record, to_plain
-from mbjax.core.episode import Episode
 from mbjax.core.errors import InputError
 from mbjax.core.folders import claim_folder
 from mbjax.core.images import JpegConfig, encode_jpeg
 from mbjax.core.progress import Progress, silent
 from mbjax.core.timing import Stopwatch
-from mbjax.data.format import SHARDS
+from mbjax.data.format import SHARDS, pack_frames
 from mbjax.data.writer import DatasetWriter
-from mbjax.jobs.demonstrations import demonstrate
-from mbjax.sim.episodes import film_episodes
+from mbjax.jobs.demonstrations import Kept, demonstrate
+from mbjax.jobs.simulators import new_simulator
+from mbjax.sim.episodes import observed
+from mbjax.sim.filming import Shot
+from mbjax.sim.scenes.storage import scene_parts
 from mbjax.sim.simulator import SimConfig, Simulator
 
 # Low guesses at an episode's size, for use until a shard has shown the real one.
@@ -43,6 +43,7 @@ class Generated:
     kept: int
     attempted: int
     dropped: dict[str, int]
+    redrawn: dict[str, int]  # Scenes that were rejected before an attempt, by cause.
     steps: int
     seconds: float
     compile_seconds: float
@@ -60,18 +61,16 @@ def generate(
 ) -> Generated:
     """Writes `episodes` demonstrations to `out`. Called again, it resumes or extends that data set."""
     with Stopwatch() as watch:
-        simulator = Simulator(config.sim)
-        assets = to_named(simulator.bank)
+        simulator = new_simulator(config.sim)
         settings = {
             "job": "generate",
             "config": to_plain(dataclasses.replace(config, sim=simulator.config)),
             "seed": seed,
             "images": images,
-            "capacity": to_plain(simulator.capacity),
-            "assets_digest": tree_digest(assets),
+            "files_digest": simulator.sampler.source.digest,
         }
         with claim_folder(out, settings, f"{SHARDS}/*.json") as folder:
-            writer = DatasetWriter(folder, simulator.embodiment, images, assets)
+            writer = DatasetWriter(folder, simulator.embodiment, images)
             if writer.episodes > episodes:
                 raise InputError(
                     f"{folder} already holds {writer.episodes} episodes, more than the {episodes} asked for."
@@ -83,8 +82,9 @@ def generate(
             ) as successes:
                 while shard := list(itertools.islice(successes, config.shard_episodes)):
                     kept, tally = [item.episode for item in shard], shard[-1].tally
-                    jpegs = _jpegs(simulator, config.jpeg, kept, writer.episodes, episodes, progress)
-                    written_bytes = writer.write_shard(kept, jpegs, tally)
+                    assets = {name: part for item in shard for name, part in scene_parts(item.scene).items()}
+                    frames = _frame_records(simulator, config.jpeg, shard, writer.episodes, episodes, progress)
+                    written_bytes = writer.write_shard(kept, assets, frames, tally)
                     _require_room(folder, episodes - writer.episodes, written_bytes / len(kept))
                     progress("generate", writer.episodes, episodes, f"{writer.episodes / tally.attempted:.0%} kept")
             writer.finish(settings)
@@ -92,23 +92,26 @@ def generate(
             kept=writer.episodes,
             attempted=writer.tally.attempted,
             dropped=writer.tally.dropped,
+            redrawn=writer.tally.redrawn,
             steps=writer.steps,
             seconds=watch.seconds,
             compile_seconds=watch.compile_seconds,
         )
 
 
-def _jpegs(
-    simulator: Simulator, config: JpegConfig, episodes: Sequence[Episode], done: int, total: int, progress: Progress
-) -> Iterator[dict[str, bytes]]:
-    def compress(frames: np.ndarray) -> dict[str, bytes]:
+def _frame_records(
+    simulator: Simulator, config: JpegConfig, shard: Sequence[Kept], done: int, total: int, progress: Progress
+) -> Iterator[bytes]:
+    def develop(shot: Shot) -> bytes:
         names = simulator.embodiment.camera_names
-        return {name: encode_jpeg(frame, config) for name, frame in zip(names, frames, strict=True)}
+        jpegs = {name: encode_jpeg(frame, config) for name, frame in zip(names, shot, strict=True)}
+        return pack_frames(jpegs, simulator.points(shot))
 
-    shots = film_episodes(simulator, episodes, compress)
-    for count, episode in enumerate(episodes, done):
+    takes = ((simulator.filmer.build_set(item.scene), observed(item.scene, item.episode.steps)) for item in shard)
+    records = simulator.filmer.film(takes, develop)
+    for count, item in enumerate(shard, done):
         progress("generate", count, total)
-        yield from itertools.islice(shots, len(episode))
+        yield from itertools.islice(records, len(item.episode))
 
 
 def _least_bytes_per_episode(simulator: Simulator, images: bool) -> float:

@@ -1,7 +1,7 @@
 """Describes a data set, and shows some of it."""
 
-import dataclasses
-from collections.abc import Iterator
+import collections
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from etils import epath
@@ -9,9 +9,12 @@ from etils import epath
 from mbjax.core.config import checked, record, to_plain
 from mbjax.core.folders import claim_folder
 from mbjax.data.dataset import Dataset
+from mbjax.data.statistics import spread_over
 from mbjax.report import pages
 
-CLIPS, SHEET_FRAMES = 4, 24
+CLIPS, SHEET_FRAMES = 4, 64
+
+Film = Callable[[int, slice], Iterator[pages.Shot]]  # Of some steps of an episode.
 
 
 @record
@@ -24,12 +27,13 @@ class Inspected:
     rate_hz: float
     attempted: int
     dropped: dict[str, int]
+    redrawn: dict[str, int]
     digest: str  # Of the content, however it is cut into shards.
 
 
 @checked
 def inspect(dataset: epath.PathLike, out: epath.PathLike | None = None) -> Inspected:
-    """With `out`, also writes a page there with sample frames, videos and each dimension's range."""
+    """With `out`, also writes a page there with a contact sheet, videos, action plots and diversity counts."""
     data = Dataset(dataset)
     manifest, embodiment = data.manifest, data.embodiment
     sizes = ", ".join(dict.fromkeys(f"{camera.width}x{camera.height}" for camera in embodiment.cameras))
@@ -42,44 +46,58 @@ def inspect(dataset: epath.PathLike, out: epath.PathLike | None = None) -> Inspe
         rate_hz=1 / embodiment.period_s,
         attempted=manifest.tally.attempted,
         dropped=manifest.tally.dropped,
+        redrawn=manifest.tally.redrawn,
         digest=manifest.digest,
     )
     if out:
         with claim_folder(out, {"job": "inspect", "source": manifest.source}, pages.REPORT) as folder:
-            clips, sheet = _stored_views(data) if manifest.has_images else _drawn_views(data)
-            pages.write_dataset(folder, str(dataset), to_plain(summary), embodiment, manifest.statistics, sheet, clips)
+            film = _stored_film(data) if manifest.has_images else _drawn_film(data)
+            first = [data[i] for i in range(min(CLIPS, len(data)))]
+            clips = [pages.Clip("Episodes", item.instruction, film(i, np.s_[:])) for i, item in enumerate(first)]
+            contents = pages.Contents(_sheet(data, film), clips, first, *_diversity(data))
+            pages.write_dataset(folder, str(dataset), to_plain(summary), embodiment, manifest.statistics, contents)
     return summary
 
 
-def _stored_views(data: Dataset) -> tuple[list[pages.Clip], list[np.ndarray]]:
-    def view(episode: int, step: int) -> np.ndarray:
-        frames = data.frames(episode, step)
-        return np.hstack([frames[name] for name in data.embodiment.camera_names])
+def _stored_film(data: Dataset) -> Film:
+    def film(episode: int, rows: slice) -> Iterator[list[np.ndarray]]:
+        return (list(data.frames(episode, step).values()) for step in range(data.lengths[episode])[rows])
 
-    def film(episode: int) -> Iterator[np.ndarray]:
-        return (view(episode, step) for step in range(data.lengths[episode]))
-
-    clips = [pages.Clip("Episodes", data[i].instruction, film(i)) for i in range(min(CLIPS, len(data)))]
-    return clips, [view(*place) for place in _sheet_places(data)]
+    return film
 
 
-def _drawn_views(data: Dataset) -> tuple[list[pages.Clip], list[np.ndarray]]:
+def _drawn_film(data: Dataset) -> Film:
     """A data set without images is drawn from its states. Only this loads the simulator."""
-    from mbjax.jobs.filming import film_clips
-    from mbjax.jobs.replay import stored_simulator
+    from mbjax.jobs.filming import Studio
+    from mbjax.jobs.simulators import stored_simulator
+    from mbjax.sim.scenes.storage import SceneReader
 
-    episodes, stills = [data[i] for i in range(min(CLIPS, len(data)))], []
-    for index, step in _sheet_places(data):
-        episode = data[index]
-        stills.append(
-            dataclasses.replace(episode, steps={name: rows[step, None] for name, rows in episode.steps.items()})
-        )
-    films = list(film_clips(stored_simulator(data), episodes + stills))
-    clips = [pages.Clip("Episodes", episode.instruction, film) for episode, film in zip(episodes, films, strict=False)]
-    return clips, [next(film) for film in films[len(episodes) :]]
+    studio, read = Studio(stored_simulator(data).config), SceneReader(data.asset)
+    return lambda episode, rows: studio.film(read(data[episode].scene), data[episode].steps, rows)
 
 
-def _sheet_places(data: Dataset) -> list[tuple[int, int]]:
-    """Episodes from all over the data set, each at a random step."""
-    episodes = np.linspace(0, len(data) - 1, SHEET_FRAMES).round().astype(int)
-    return list(zip(episodes.tolist(), np.random.default_rng(0).integers(data.lengths[episodes]).tolist(), strict=True))
+def _sheet(data: Dataset, film: Film) -> list[np.ndarray]:
+    """Episodes from all over the data set, each at a random step. One frame in four is from the last camera."""
+    rng, frames = np.random.default_rng(0), []
+    for place, episode in enumerate(np.linspace(0, len(data) - 1, SHEET_FRAMES).round().astype(int).tolist()):
+        step = rng.integers(data.lengths[episode])
+        (shot,) = film(episode, slice(step, step + 1))
+        frames.append(shot[-1 if place % 4 == 3 else place % max(len(shot) - 1, 1)])
+    return frames
+
+
+def _diversity(data: Dataset) -> tuple[int, dict[str, collections.Counter]]:
+    """How many episodes were read, and how often each house, object and so on occurs in them."""
+    counts, sample = collections.defaultdict(collections.Counter), spread_over(len(data))
+    for episode in map(data.__getitem__, sample):
+        notes = episode.notes
+        for name in ("house", "room", "surface", "camera"):
+            counts[f"{name}s"].update([notes[name]] if name in notes else [])
+        for role, category in zip(notes["phrases"], notes["categories"], strict=False):
+            counts[f"{role} categories"][category] += 1
+        counts["object categories"].update(notes["categories"])
+        counts["object meshes"].update(map(bytes, episode.scene["props/asset"]))
+        counts["textures"].update(map(bytes, episode.scene["fixtures/texture"]))
+        counts["instructions"][episode.instruction] += 1
+        counts["numbers of retries"][str(episode.steps["retries"][-1])] += 1
+    return len(sample), {name: own for name, own in counts.items() if own}

@@ -1,6 +1,7 @@
 """The evaluation path: drives scenes in blocks, and keeps each one's result. Every scene counts."""
 
 import collections
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -8,17 +9,23 @@ from typing import NamedTuple
 import numpy as np
 import scipy.special
 
-from mbjax.core.arrays import take
 from mbjax.core.config import record
-from mbjax.core.control import Controller, Failure
-from mbjax.core.episode import Episode
-from mbjax.sim.episodes import to_episode
-from mbjax.sim.rollout import Replanning
+from mbjax.core.control import Failure
+from mbjax.sim.records import Steps
+from mbjax.sim.rollout import Driver
+from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.scenes.scene import Scene
 from mbjax.sim.simulator import Simulator
 
-MAX_BLOCK = 256  # Bounds the frames that a policy gets at once.
-VOIDING = (Failure.NAN, Failure.CONTACT_OVERFLOW, Failure.MALFORMED_ACTION)  # Failures whatever came before.
+MAX_BLOCK = 256  # Bounds the scenes on the device, and the frames that a policy gets at once.
+# Failures whatever came before.
+VOIDING = (
+    Failure.NAN,
+    Failure.CONTACT_OVERFLOW,
+    Failure.MALFORMED_ACTION,
+    Failure.ENTERED_FURNITURE,
+    Failure.PASSED_THROUGH,
+)
 
 
 class Trial(NamedTuple):
@@ -27,7 +34,7 @@ class Trial(NamedTuple):
     actions: np.ndarray | None = None  # Those of a stored episode.
 
 
-Driver = Callable[[Simulator, Scene, Sequence[Trial]], Controller | Replanning]
+Drive = Callable[[Simulator, Sequence[Trial], Layout], Driver]
 
 
 @record
@@ -54,16 +61,14 @@ class Score:
 
 
 def run_trials(
-    simulator: Simulator, driver: Driver, trials: Iterable[Trial], count: int
-) -> Iterator[tuple[Result, Episode]]:
-    """Runs `count` trials, and yields the result and the record of each."""
+    simulator: Simulator, drive: Drive, trials: Iterable[Trial], count: int
+) -> Iterator[tuple[Result, Trial, Callable[[], Steps]]]:
+    """Runs `count` trials, and yields each with its result and a function that gives its steps."""
     size, trials = min(simulator.block_size, count, MAX_BLOCK), iter(trials)
     while block := list(itertools.islice(trials, size)):
-        scenes = simulator.batch([trial.scene for trial in block], size)
-        controller = driver(simulator, scenes, block + block[-1:] * (size - len(block)))
-        outcome, steps = simulator.rollout.run(
-            simulator.bank, scenes, controller, simulator.config.max_steps, len(block)
-        )
+        padded = block + block[-1:] * (size - len(block))  # A new size would be compiled anew.
+        scenes = [trial.scene for trial in padded]
+        outcome, recording = simulator.run(scenes, functools.partial(drive, simulator, padded), len(block))
         for world, trial in enumerate(block):
             failure, length = Failure(outcome.failure[world]), int(outcome.length[world])
             result = Result(
@@ -74,7 +79,7 @@ def run_trials(
                 progress=outcome.reached[world].mean().item() if failure not in VOIDING else 0.0,
                 failure=failure.name.lower() if failure else None,
             )
-            yield result, to_episode(trial.instruction, trial.scene, take(steps, (world, slice(length + 1))))
+            yield result, trial, functools.partial(recording.of, world)
 
 
 def summarize(results: Sequence[Result]) -> Score:

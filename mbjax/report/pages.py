@@ -5,15 +5,18 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import jinja2
+import numpy as np
 from etils import epath
 
 from mbjax.core.embodiment import Embodiment
+from mbjax.core.episode import Episode
 from mbjax.core.folders import write_whole
 from mbjax.core.images import JpegConfig, encode_jpeg
 from mbjax.core.statistics import Statistics
 from mbjax.report import media
 
 REPORT = "report.html"
+Shot = Sequence[media.Frame] | np.ndarray  # A frame from each camera.
 
 
 class Rate(NamedTuple):
@@ -27,7 +30,17 @@ class Rate(NamedTuple):
 class Clip(NamedTuple):
     group: str
     caption: str
-    frames: Iterable[media.Frame]
+    shots: Iterable[Shot]
+
+
+class Contents(NamedTuple):
+    """What a data set's page shows of it."""
+
+    sheet: Sequence[media.Frame]
+    clips: Sequence[Clip]
+    plotted: Sequence[Episode]
+    counted: int
+    diversity: dict[str, collections.Counter]
 
 
 def render(template: str, **values: Any) -> str:
@@ -67,15 +80,22 @@ def write_dataset(
     summary: dict[str, Any],
     embodiment: Embodiment,
     statistics: Statistics,
-    sheet: Sequence[media.Frame],
-    clips: Sequence[Clip],
+    contents: Contents,
 ) -> None:
     write_whole(
-        _media(folder) / "frames.jpg", encode_jpeg(media.contact_sheet(sheet, columns=4), JpegConfig(chroma="444"))
+        _media(folder) / "frames.jpg",
+        encode_jpeg(media.contact_sheet(contents.sheet, columns=8), JpegConfig(chroma="444")),
     )
-    videos = _write_videos(folder, clips, embodiment.period_s)
+    write_whole(_media(folder) / "actions.svg", media.plot_actions(embodiment, contents.plotted))
+    videos = _write_videos(folder, contents.clips, embodiment.period_s)
     page = render(
-        "dataset.html", title=title, summary=summary, embodiment=embodiment, statistics=statistics, videos=videos
+        "dataset.html",
+        title=title,
+        summary=summary,
+        embodiment=embodiment,
+        statistics=statistics,
+        contents=contents,
+        videos=videos,
     )
     write_whole(folder / REPORT, page)
 
@@ -85,7 +105,7 @@ def _write_videos(folder: epath.Path, clips: Sequence[Clip], period_s: float) ->
     groups = collections.defaultdict(list)
     for clip in clips:
         name = f"{clip.group.lower()}_{len(groups[clip.group])}.mp4"
-        write_whole(_media(folder) / name, media.encode_video(clip.frames, period_s))
+        write_whole(_media(folder) / name, media.encode_video((np.hstack([*shot]) for shot in clip.shots), period_s))
         groups[clip.group].append((name, clip.caption))
     return groups
 

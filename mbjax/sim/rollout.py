@@ -1,6 +1,7 @@
-"""The one rollout. Generation, evaluation and replay differ only in the controller that they hand to it."""
+"""The one rollout. Generation, evaluation and replay differ only in the driver that they hand to it."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -8,15 +9,17 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray, stack
-from mbjax.core.control import Controller, Failure
-from mbjax.sim.assets.bank import Bank
+from mbjax.core.arrays import AnyArray, choose, stack, take
+from mbjax.core.control import Command, Controller, Failure
 from mbjax.sim.physics.seam import Physics, Reading, Worlds
-from mbjax.sim.poses import from_se3
-from mbjax.sim.robots.kinematics import tool_pose
+from mbjax.sim.planning.collision import Obstacles
+from mbjax.sim.records import Steps, record_step
 from mbjax.sim.robots.robot import Robot
+from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.scenes.scene import Configuration, Scene
+from mbjax.sim.tasks.predicates import Facts, remember
 from mbjax.sim.tasks.task import Task
+from mbjax.sim.tasks.trespass import trespass
 
 TICKS_PER_CALL = 8
 
@@ -24,119 +27,161 @@ TICKS_PER_CALL = 8
 class Outcome(NamedTuple):
     """How each world has fared so far."""
 
-    running: Bool[AnyArray, " world"]
-    length: Int[AnyArray, " world"]  # Actions run.
-    reached: Bool[AnyArray, "world stage"]  # Whether each of the task's stages held at any step.
-    failure: Int[AnyArray, " world"]  # Why the task did not hold at the end, once the world has stopped.
+    running: Bool[AnyArray, "*world"]
+    length: Int[AnyArray, "*world"]  # Actions run.
+    reached: Bool[AnyArray, "*world stage"]  # Whether each of the task's stages held at any step.
+    failure: Int[AnyArray, "*world"]  # Why the task did not hold at the end, once the world has stopped.
 
     @property
-    def at_end(self) -> Bool[AnyArray, " world"]:
+    def at_end(self) -> Bool[AnyArray, "*world"]:
         return ~self.running & (self.failure == Failure.NONE)
 
 
-class Steps(NamedTuple):
-    """Row t holds what was measured at step t and the action that followed. Rows from `length` on mean nothing."""
+class Glance(NamedTuple):
+    """The worlds between two stretches of ticks."""
 
-    state: Float[AnyArray, "*batch state"]
-    action: Float[AnyArray, "*batch action"]
-    executed: Float[AnyArray, "*batch action"]
-    phase: Int[AnyArray, "*batch"]
-    success: Bool[AnyArray, "*batch"]
-    tool_pose: Float[AnyArray, "*batch 7"]  # In the base's frame.
+    worlds: Worlds
+    running: Bool[np.ndarray, " world"]
     configuration: Configuration
+    observed: Configuration  # As it was the observation delay ago,
+    state: Float[np.ndarray, "world state"]  # as this is.
 
 
-class Replanning(NamedTuple):
-    """Replaces the controller every so many ticks, from the host. This is how a policy or a remote one takes part."""
+class Driver(NamedTuple):
+    """A controller, and a function that revises it from the host: to plan for an expert, or to query a policy."""
 
-    every: int
-    plan: Callable[[Configuration, Float[AnyArray, "world state"], Bool[np.ndarray, " world"]], Controller]
+    controller: Any  # A `Controller`, or None until it has been revised.
+    revise: Callable[[Any, Glance], Controller] | None = None
+    every: int = TICKS_PER_CALL
+
+
+class Memory(NamedTuple):
+    """Histories run from the last tick backward."""
+
+    outcome: Outcome
+    configurations: Configuration
+    servo_targets: Float[AnyArray, "*world past joint"]
+    rested: Float[AnyArray, "*world 7"]
 
 
 class Carry(NamedTuple):
     worlds: Worlds
-    controller: Any  # A `Controller`, or None until a `Replanning` has made one.
-    outcome: Outcome
+    controller: Any
+    memory: Memory
+
+
+class Recording(NamedTuple):
+    """With the axes (tick, world)."""
+
+    steps: Steps
+    real: Bool[AnyArray, "tick world"]
+
+    def of(self, world: int) -> Steps:
+        """A row for each action that was run, and one more for how the world was left."""
+        return take(self.steps, (np.flatnonzero(self.real[:, world]), world))
 
 
 class Rollout:
     """Holds the compiled ticks for one robot, task and back end."""
 
-    def __init__(self, robot: Robot, task: Task, physics: Physics) -> None:
-        self.robot, self.task, self.physics = robot, task, physics
-        self._state = jax.jit(jax.vmap(robot.state))
-        self._decide = jax.jit(self._decide)
+    def __init__(self, robot: Robot, task: Task, physics: Physics, max_delay: int) -> None:
+        self.robot, self.task, self.physics, self.max_delay = robot, task, physics, max_delay
+        self._decide, self._observe_all = jax.jit(self._decide), jax.jit(jax.vmap(self._observe))
+        self._furniture = jax.jit(jax.vmap(Obstacles.of))
         scan = jax.jit(self.scan, static_argnames="ticks", compiler_options=physics.compiler_options)
         self._advance = scan if physics.traceable else self._loop
 
     def run(
-        self, bank: Bank, scenes: Scene, driver: Controller | Replanning, max_steps: int, active: int | None = None
-    ) -> tuple[Outcome, Steps]:
-        """Runs the first `active` worlds until each stops. The steps come back with axes (world, step)."""
-        carry, stretches = self.start(bank, scenes, None if isinstance(driver, Replanning) else driver, active), []
-        while (running := np.asarray(carry.outcome.running)).any():
-            ticks = TICKS_PER_CALL
-            if isinstance(driver, Replanning):
-                configuration = jax.device_get(self.physics.read(carry.worlds).configuration)
-                controller = driver.plan(configuration, np.asarray(self._state(configuration.joints)), running)
-                carry, ticks = carry._replace(controller=controller), driver.every
-            carry, steps = self._advance(scenes, carry, max_steps, ticks=ticks)
-            stretches.append(steps)
-        steps = jax.tree.map(lambda *parts: np.concatenate(parts).swapaxes(0, 1), *jax.device_get(stretches))
-        return jax.device_get(carry.outcome), steps
+        self, scenes: Sequence[Scene], layout: Layout, driver: Driver, max_steps: int, active: int | None = None
+    ) -> tuple[Outcome, Recording]:
+        """Runs the first `active` worlds until each stops."""
+        carry, stretches = self.start(scenes, layout, driver.controller, active), []
+        fixed = jax.device_put((layout, self._furniture(layout.boxes), max_steps))
+        while (running := np.asarray(carry.memory.outcome.running)).any():
+            if driver.revise:
+                now = self.physics.read(carry.worlds).configuration
+                observed = self._observe_all(layout.setup.observation_delay, now, carry.memory.configurations)
+                glance = Glance(carry.worlds, running, *jax.device_get((now, *observed)))
+                carry = carry._replace(controller=driver.revise(carry.controller, glance))
+            carry, stretch = self._advance(fixed, carry, ticks=driver.every)
+            stretches.append(jax.device_get(stretch))
+        return jax.device_get(carry.memory.outcome), jax.tree.map(lambda *parts: np.concatenate(parts), *stretches)
 
-    def start(self, bank: Bank, scenes: Scene, controller: Controller | None, active: int | None = None) -> Carry:
-        count = len(scenes.joints)
+    def start(self, scenes: Sequence[Scene], layout: Layout, controller: Any, active: int | None = None) -> Carry:
+        count, joints = len(scenes), layout.setup.joints
         zeros, running = np.zeros(count, np.int32), np.arange(count) < (active or count)
         outcome = Outcome(running, zeros, np.zeros((count, len(self.task.stages)), bool), zeros)
-        return Carry(self.physics.load(bank, scenes), controller, outcome)
+        past = jax.tree.map(
+            lambda now: np.repeat(now[:, None], max(self.max_delay, 1), axis=1),
+            Configuration(joints, layout.prop_poses),
+        )
+        memory = Memory(outcome, past, past.joints, np.full((count, 7), np.nan, np.float32))
+        return Carry(self.physics.load(scenes, layout), controller, memory)
 
-    def scan(self, scenes: Scene, carry: Carry, max_steps: int, ticks: int) -> tuple[Carry, Steps]:
+    def scan(self, fixed: tuple[Layout, Obstacles, int], carry: Carry, ticks: int) -> tuple[Carry, Recording]:
         """Several ticks as one pure function, on a back end that can be traced."""
-        return jax.lax.scan(lambda carry, _: self._tick(scenes, carry, max_steps), carry, length=ticks)
+        return jax.lax.scan(lambda carry, _: self._tick(fixed, carry), carry, length=ticks)
 
-    def _loop(self, scenes: Scene, carry: Carry, max_steps: int, ticks: int) -> tuple[Carry, Steps]:
+    def _loop(self, fixed: tuple[Layout, Obstacles, int], carry: Carry, ticks: int) -> tuple[Carry, Recording]:
         rows = []
         for _ in range(ticks):
-            carry, row = self._tick(scenes, carry, max_steps)
+            carry, row = self._tick(fixed, carry)
             rows.append(row)
         return carry, stack(rows)
 
-    def _tick(self, scenes: Scene, carry: Carry, max_steps: int) -> tuple[Carry, Steps]:
+    def _tick(self, fixed: tuple[Layout, Obstacles, int], carry: Carry) -> tuple[Carry, Recording]:
         reading = self.physics.read(carry.worlds)
-        controller, outcome, targets, row = self._decide(scenes, reading, carry.controller, carry.outcome, max_steps)
-        return Carry(self.physics.step(carry.worlds, targets, outcome.running), controller, outcome), row
+        controller, memory, targets, moving, row = self._decide(*fixed, reading, carry.controller, carry.memory)
+        return Carry(self.physics.step(carry.worlds, targets, moving), controller, memory), row
+
+    def _observe(self, delay: Int[Array, ""], now: Configuration, past: Configuration) -> tuple[Configuration, Array]:
+        observed = choose(delay > 0, take(past, delay - 1), now)
+        return observed, self.robot.state(observed.joints)
 
     def _decide(
-        self, scenes: Scene, reading: Reading, controller: Controller, before: Outcome, max_steps: int
-    ) -> tuple[Controller, Outcome, Float[Array, "world joint"], Steps]:
-        """Judges the worlds as they stand, and asks the controller what to do next."""
-        joints = reading.configuration.joints
-        state = jax.vmap(self.robot.state)(joints)
-        controller, command = controller.act(state)
-        sound = before.running & (reading.fault == 0)
-        stages = jnp.stack([holds(scenes, reading) & sound for holds in self.task.stages], axis=1)
+        self,
+        layout: Layout,
+        furniture: Obstacles,
+        max_steps: int,
+        reading: Reading,
+        controller: Controller,
+        memory: Memory,
+    ) -> tuple[Controller, Memory, Float[Array, "world joint"], Bool[Array, " world"], Recording]:
+        """Asks the controller what to do next, and judges the worlds as they stand."""
+        controller, command = controller.act(jax.vmap(self.robot.state)(reading.configuration.joints))
+        judge = jax.vmap(functools.partial(self._judge, max_steps))
+        return controller, *judge(layout, furniture, reading, command, memory)
+
+    def _judge(
+        self, max_steps: int, layout: Layout, furniture: Obstacles, reading: Reading, command: Command, memory: Memory
+    ) -> tuple[Memory, Float[Array, " joint"], Bool[Array, ""], Recording]:
+        robot, setup, now, before = self.robot, layout.setup, reading.configuration, memory.outcome
+        facts = remember(Facts(layout, reading, memory.rested))
+        offense = trespass(
+            robot, self.physics.solid_boxes, furniture, setup.base_pose, take(memory.configurations, 0), now
+        )
+        fault = jnp.where(reading.fault > 0, reading.fault, offense)
+        stages = jnp.stack([holds(facts) for holds in self.task.stages]) & before.running & (fault == 0)
 
         done = command.done | (before.length >= max_steps)
+        verdict = jnp.where(stages[-1], Failure.NONE, Failure.GOAL_NOT_MET)
         failure = jnp.select(
-            [
-                reading.fault > 0,
-                command.failure > 0,
-                done,
-                ~jnp.isfinite(command.executed).all(1),
-            ],
-            [
-                reading.fault,
-                command.failure,
-                jnp.where(stages[:, -1], Failure.NONE, Failure.GOAL_NOT_MET),
-                Failure.MALFORMED_ACTION,
-            ],
+            [fault > 0, command.failure > 0, done, ~jnp.isfinite(command.executed).all()],
+            [fault, command.failure, verdict, Failure.MALFORMED_ACTION],
         )
         running = before.running & ~done & (failure == Failure.NONE)
+        moving = running & ~command.waiting
         failure = jnp.where(before.running, failure, before.failure)
-        outcome = Outcome(running, before.length + running, before.reached | stages, failure)
+        outcome = Outcome(running, before.length + moving, before.reached | stages, failure)
 
-        targets = jnp.where(running[:, None], jax.vmap(self.robot.servo_targets)(command.executed), joints)
-        tool = from_se3(jax.vmap(lambda joints: tool_pose(self.robot, joints))(joints))
-        row = Steps(state, command.action, command.executed, command.phase, stages[:, -1], tool, reading.configuration)
-        return controller, outcome, targets, row
+        targets = robot.servo_targets(command.executed)
+        late = jnp.vstack([targets, memory.servo_targets])[setup.action_delay]
+        past = memory.configurations, memory.servo_targets
+        past = choose(moving, jax.tree.map(_shift_in, (now, targets), past), past)
+        observed, _ = self._observe(setup.observation_delay, now, memory.configurations)
+        row = Recording(record_step(robot, facts, observed, command, stages[-1]), moving | (before.running & ~running))
+        return Memory(outcome, *past, facts.rested), jnp.where(moving, late, now.joints), moving, row
+
+
+def _shift_in(newest: Array, past: Array) -> Array:
+    return jnp.concatenate([newest[None], past[:-1]])

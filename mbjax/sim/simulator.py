@@ -2,24 +2,40 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Sequence
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
 
 import jax
+import numpy as np
 import pydantic
+from jaxtyping import Float, Int, UInt8
 
+from mbjax.core.arrays import take
 from mbjax.core.config import record
-from mbjax.sim.assets.bank import Bank
+from mbjax.core.language import plain_instruction
+from mbjax.sim.filming import Filmer, Shot
 from mbjax.sim.physics.backends import fastest_backend, make_physics
-from mbjax.sim.physics.seam import PhysicsConfig
+from mbjax.sim.physics.seam import Physics, PhysicsConfig
+from mbjax.sim.points import label_points
 from mbjax.sim.render.renderer import RenderConfig, Renderer
 from mbjax.sim.robots.robot import ROBOTS, RobotName
-from mbjax.sim.rollout import Rollout
+from mbjax.sim.rollout import Driver, Glance, Outcome, Recording, Rollout
 from mbjax.sim.scenes.cameras import CameraConfig
-from mbjax.sim.scenes.scene import Capacity, Scene, batch_scenes
-from mbjax.sim.scenes.tabletop import NamedScene, Split, Tabletop, TabletopConfig
-from mbjax.sim.tasks.expert import Expert, ExpertConfig, plan_expert
+from mbjax.sim.scenes.homes import Homes, HouseConfig
+from mbjax.sim.scenes.layout import Layout, lay_out
+from mbjax.sim.scenes.objects import Objects, ObjectsConfig
+from mbjax.sim.scenes.randomization import RandomizationConfig
+from mbjax.sim.scenes.sampler import Drawn, SceneSampler
+from mbjax.sim.scenes.scene import PARTNER, Scene
+from mbjax.sim.scenes.tabletop import Tabletop, TabletopConfig
+from mbjax.sim.tasks.expert import ExpertConfig
+from mbjax.sim.tasks.phrases import LanguageConfig, Scorer, weigh_phrases
+from mbjax.sim.tasks.planner import Planner
+from mbjax.sim.tasks.predicates import SuccessConfig
 from mbjax.sim.tasks.task import TASKS, TaskName
+
+# What the cameras of some worlds observe.
+Viewer = Callable[[Glance, Int[np.ndarray, " world"]], UInt8[np.ndarray, "world camera height width 3"]]
 
 
 @record
@@ -29,11 +45,29 @@ class SimConfig:
     max_steps: Annotated[int, pydantic.Field(ge=1, le=100_000)] = 500
     # Worlds simulated at once. None suits the back end and the hardware.
     block_size: Annotated[int, pydantic.Field(ge=1, le=65_536)] | None = None
-    tabletop: TabletopConfig = dataclasses.field(default_factory=TabletopConfig)
+    house: HouseConfig = dataclasses.field(default_factory=HouseConfig)
+    objects: ObjectsConfig = dataclasses.field(default_factory=ObjectsConfig)
+    tabletop: TabletopConfig | None = None  # Takes the place of houses and their objects.
+    randomization: RandomizationConfig = dataclasses.field(default_factory=RandomizationConfig)
     cameras: CameraConfig = dataclasses.field(default_factory=CameraConfig)
+    language: LanguageConfig = dataclasses.field(default_factory=LanguageConfig)
+    success: SuccessConfig = dataclasses.field(default_factory=SuccessConfig)
     physics: PhysicsConfig = dataclasses.field(default_factory=PhysicsConfig)
     render: RenderConfig = dataclasses.field(default_factory=RenderConfig)
     expert: ExpertConfig = dataclasses.field(default_factory=ExpertConfig)
+
+    def __post_init__(self) -> None:
+        for_houses = self.task, self.house, self.objects, self.randomization.texture_folder
+        if self.tabletop and for_houses != ("pick", HouseConfig(), ObjectsConfig(), None):
+            raise ValueError(
+                "TabletopConfig selects a bare table, which has only the pick task, and no use for HouseConfig, "
+                "ObjectsConfig or a texture folder"
+            )
+
+    @property
+    def max_props(self) -> int:
+        in_a_house = len(TASKS[self.task].roles) + self.objects.distractors[1]
+        return max(self.tabletop.objects[1] if self.tabletop else in_a_house, PARTNER + 1)
 
     def resolved(self) -> "SimConfig":
         """With the choices that depend on this machine made."""
@@ -42,20 +76,17 @@ class SimConfig:
         return dataclasses.replace(
             self,
             physics=dataclasses.replace(self.physics, backend=backend),
-            block_size=self.block_size or (128 if backend == "c" else on_device),
+            block_size=self.block_size or (64 if backend == "c" else on_device),
         )
 
 
 class Simulator:
-    """Each part is built when first used. A data set passes its own `bank` and `capacity`, to run its stored scenes."""
+    """Each part is built when first used. So stored scenes run without the libraries that they were drawn from."""
 
-    def __init__(self, config: SimConfig, bank: Bank | None = None, capacity: Capacity | None = None) -> None:
-        self.config = config = config.resolved()
+    def __init__(self, config: SimConfig, scorer: Scorer | None = None) -> None:
+        self.config, self.scorer = config.resolved(), scorer
         self.robot, self.task = ROBOTS[config.robot], TASKS[config.task]
         self.embodiment = self.robot.embodiment(config.physics.period_s, config.cameras.streams)
-        self.tabletop = Tabletop(config.tabletop, config.cameras, self.robot)
-        self.bank = bank or self.tabletop.bank
-        self.capacity = capacity or self.tabletop.capacity
 
     @property
     def block_size(self) -> int:
@@ -63,20 +94,72 @@ class Simulator:
         return self.config.block_size
 
     @functools.cached_property
-    def rollout(self) -> Rollout:
-        return Rollout(self.robot, self.task, make_physics(self.robot, self.capacity, self.config.physics))
+    def sampler(self) -> SceneSampler:
+        config, robot, task = self.config, self.robot, self.task
+        if config.tabletop:
+            source = Tabletop(config.tabletop, config.randomization)
+        else:
+            source = Homes(config.house, Objects(config.objects), config.randomization, robot, task)
+        return SceneSampler(
+            source, robot, task, config.randomization, config.cameras, config.language, config.success.rules()
+        )
 
     @functools.cached_property
-    def renderer(self) -> Renderer:
+    def physics(self) -> Physics:
+        return make_physics(self.robot, self.config.physics)
+
+    @functools.cached_property
+    def rollout(self) -> Rollout:
+        return Rollout(self.robot, self.task, self.physics, self.config.randomization.max_delay)
+
+    @functools.cached_property
+    def planner(self) -> Planner:
+        return Planner(self.robot, self.task, self.config.expert, self.config.physics.period_s)
+
+    @functools.cached_property
+    def filmer(self) -> Filmer:
         cameras = self.config.cameras
-        return Renderer(self.robot, self.bank, self.capacity, self.config.render, cameras.width, cameras.height)
+        return Filmer(self.robot, Renderer(self.config.render, cameras.width, cameras.height))
 
-    def draw_scenes(self, split: Split, seed: int, numbers: Iterable[int]) -> list[NamedScene]:
-        return [self.tabletop.draw(split, seed, number) for number in numbers]
+    def lay_out(self, scenes: Sequence[Scene]) -> Layout:
+        return lay_out(self.robot, scenes, self.config.max_props)
 
-    def batch(self, scenes: Sequence[Scene], size: int = 0) -> Scene:
-        """Stacks scenes. The last is repeated up to `size`, since a new batch size would be compiled anew."""
-        return batch_scenes([*scenes, *[scenes[-1]] * (size - len(scenes))], self.capacity)
+    def expert(self, layout: Layout) -> Driver:
+        def revise(expert: Any, glance: Glance) -> Any:
+            return self.planner.revise(layout, expert, glance.configuration, glance.running)
 
-    def expert(self, scenes: Scene) -> Expert:
-        return plan_expert(self.robot, self.task, self.config.expert, self.config.physics.period_s, self.bank, scenes)
+        return Driver(self.planner.start(layout), revise)
+
+    def run(
+        self, scenes: Sequence[Scene], drive: Callable[[Layout], Driver], active: int | None = None
+    ) -> tuple[Outcome, Recording]:
+        layout = self.lay_out(scenes)
+        return self.rollout.run(scenes, layout, drive(layout), self.config.max_steps, active)
+
+    def viewer(self, scenes: Sequence[Scene]) -> Viewer:
+        sets = list(map(self.filmer.build_set, scenes))
+
+        def view(glance: Glance, worlds: Int[np.ndarray, " world"]) -> np.ndarray:
+            takes = ((sets[world], take(glance.observed, [world])) for world in worlds)
+            return np.stack(list(self.filmer.film(takes, lambda shot: shot[..., :3])))
+
+        return view
+
+    def points(self, shot: Shot) -> Float[np.ndarray, "camera object point 2"]:
+        """Of the objects that the instruction names."""
+        return label_points(
+            shot[..., 3], 1 + self.filmer.first_prop + np.arange(len(self.task.named_roles), dtype=np.uint8)
+        )
+
+    def describe(self, drawn: Drawn) -> tuple[str, dict[str, Any]]:
+        """A scene's instruction, and the notes that are stored with it."""
+        roles, rng = self.task.named_roles, np.random.default_rng(drawn.scene.setup.key)
+        phrases = weigh_phrases(self.config.language, self.scorer, drawn.objects, range(len(roles)))
+        names = [own[rng.choice(len(own), p=[share for _, share in own])][0] for own in phrases]
+        notes = drawn.notes | {
+            "task": self.config.task,
+            "wording": self.task.wording,
+            "phrases": dict(zip(roles, phrases, strict=True)),
+            "categories": [item.nouns[0] for item in drawn.objects[: len(drawn.scene.props)]],
+        }
+        return plain_instruction(self.task.wording, names), notes

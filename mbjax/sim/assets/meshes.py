@@ -1,41 +1,55 @@
 """Shape builders for visual meshes. Faces wind anticlockwise seen from outside, and are invisible from behind."""
 
-import dataclasses
+import enum
 from collections.abc import Sequence
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, UInt8
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
-from mbjax.sim.poses import Pose
+from mbjax.sim import poses
 
 Color = tuple[float, float, float]
 CREASE_RAD = 0.9  # A lathe's profile is shaded smoothly across bends gentler than this.
 
 
-@dataclasses.dataclass(frozen=True)
-class Mesh:
-    """Triangles of one look: a fixed `color`, or with None the material of the instance that shows them."""
+class Look(enum.IntEnum):
+    """What a triangle's own color is multiplied by."""
 
+    MATERIAL = 0  # The color and texture of the instance that shows it. `uv` is in meters.
+    PLAIN = 1  # Nothing.
+    IMAGE = 2  # Its asset's image, over which `uv` runs from (0, 0) at the top left to (1, 1).
+
+
+class Mesh(NamedTuple):
     corners: Float[np.ndarray, "triangle 3 3"]
     normals: Float[np.ndarray, "triangle 3 3"]
-    uv_m: Float[np.ndarray, "triangle 3 2"]
-    color: Color | None = None
+    uv: Float[np.ndarray, "triangle 3 2"]
+    color: Float[np.ndarray, "triangle 3"]
+    look: UInt8[np.ndarray, " triangle"]
 
-    def moved(self, pose: Pose) -> Self:
-        turn = Rotation.from_quat(pose[3:], scalar_first=True).as_matrix().T
-        return dataclasses.replace(self, corners=self.corners @ turn + pose[:3], normals=self.normals @ turn)
+    @classmethod
+    def of(cls, corners: np.ndarray, normals: np.ndarray, uv: np.ndarray) -> "Mesh":
+        """Triangles that take their instance's material."""
+        return cls(corners, normals, uv, np.ones((len(corners), 3)), np.zeros(len(corners), np.uint8))
 
-    def colored(self, color: Color) -> Self:
-        return dataclasses.replace(self, color=color)
+    def moved(self, pose: poses.Pose) -> "Mesh":
+        turn = poses.axes(pose).T
+        return self._replace(corners=self.corners @ turn + pose[:3], normals=self.normals @ turn)
+
+    def scaled(self, factors: ArrayLike) -> "Mesh":
+        """Stretched along the axes, by positive factors."""
+        normals = self.normals / factors
+        normals /= np.linalg.norm(normals, axis=-1, keepdims=True)
+        return self._replace(corners=self.corners * factors, normals=normals)
+
+    def colored(self, color: ArrayLike, look: Look = Look.PLAIN) -> "Mesh":
+        return self._replace(color=np.full(self.color.shape, color, float), look=np.full_like(self.look, look))
 
 
 def join(meshes: Sequence[Mesh]) -> Mesh:
-    """One mesh with the look of the first."""
-    arrays = (np.concatenate([getattr(mesh, name) for mesh in meshes]) for name in ("corners", "normals", "uv_m"))
-    return Mesh(*arrays, color=meshes[0].color)
+    return Mesh(*map(np.concatenate, zip(*meshes, strict=True)))
 
 
 def panel(center: ArrayLike, half_u: ArrayLike, half_v: ArrayLike) -> Mesh:
@@ -44,7 +58,7 @@ def panel(center: ArrayLike, half_u: ArrayLike, half_v: ArrayLike) -> Mesh:
     sides = np.array([half_u, half_v], float)
     normal = np.cross(*sides)
     normals = np.broadcast_to(normal / np.linalg.norm(normal), (2, 3, 3))
-    return Mesh(center + signs @ sides, normals, signs * np.linalg.norm(sides, axis=1))
+    return Mesh.of(center + signs @ sides, normals, signs * np.linalg.norm(sides, axis=1))
 
 
 def box(half_size: ArrayLike, center: ArrayLike = (0, 0, 0)) -> Mesh:
@@ -74,7 +88,7 @@ def lathe(profile: ArrayLike, segments: int = 16) -> Mesh:
 
     uv_m = np.stack([angle * profile[:, 0].max(), np.append(0, lengths.cumsum())[point]], -1)
     has_area = profile[band + half, 0] > 1e-9  # Half of the triangles at a pole collapse to lines.
-    return Mesh(turn(profile[point])[has_area], turn(rim_normals[band[:, None], rim])[has_area], uv_m[has_area])
+    return Mesh.of(turn(profile[point])[has_area], turn(rim_normals[band[:, None], rim])[has_area], uv_m[has_area])
 
 
 def cylinder(radius: float, half_length: float, segments: int = 16) -> Mesh:

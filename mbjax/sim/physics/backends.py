@@ -7,9 +7,7 @@ import jax
 from mbjax.core.errors import InputError
 from mbjax.sim.physics.c import CPhysics
 from mbjax.sim.physics.seam import Backend, Physics, PhysicsConfig
-from mbjax.sim.physics.template import Template
 from mbjax.sim.robots.robot import Robot
-from mbjax.sim.scenes.scene import Capacity
 
 
 def fastest_backend() -> Backend:
@@ -20,15 +18,15 @@ def fastest_backend() -> Backend:
     return "jax" if platform == "tpu" else "c"
 
 
-def make_physics(robot: Robot, capacity: Capacity, config: PhysicsConfig) -> Physics:
-    backend, template = config.backend or fastest_backend(), Template(robot, capacity, config)
+def make_physics(robot: Robot, config: PhysicsConfig) -> Physics:
+    backend = config.backend or fastest_backend()
     if backend == "c":
-        return CPhysics(template, config)
+        return CPhysics(robot, config)
     if backend == "warp" and not _has_warp():
         raise InputError('The warp back end needs the warp-lang package. Install mbjax with `pip install ".[cuda]"`.')
     from mbjax.sim.physics import device  # MJX takes a second to import.
 
-    return (device.WarpPhysics if backend == "warp" else device.JaxPhysics)(template, config)
+    return (device.WarpPhysics if backend == "warp" else device.JaxPhysics)(robot, config)
 
 
 def _has_warp() -> bool:

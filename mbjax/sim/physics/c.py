@@ -1,5 +1,6 @@
 """The `c` back end: MuJoCo's own engine on every CPU core."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import mujoco
@@ -9,10 +10,12 @@ from mujoco.batch import Batch
 
 from mbjax.core.arrays import AnyArray
 from mbjax.core.control import Failure
-from mbjax.sim.assets.bank import Bank
+from mbjax.sim.physics.contacts import read_sensors
 from mbjax.sim.physics.loading import load_batch
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
-from mbjax.sim.physics.template import Template
+from mbjax.sim.physics.template import Capacity, Style, Template
+from mbjax.sim.robots.robot import Robot
+from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.scenes.scene import Scene
 
 _Warning = mujoco.mjtWarning
@@ -20,26 +23,36 @@ OVERFLOWS = [_Warning.mjWARN_CONTACTFULL.value, _Warning.mjWARN_CNSTRFULL.value]
 
 
 class CWorlds(NamedTuple):
+    template: Template
     batch: Batch
     fault: Int[np.ndarray, " world"]
+
+
+def count_warnings_as_faults() -> None:
+    """MuJoCo would also print each one, and write a log file into the user's folder."""
+    mujoco.set_mju_user_warning(lambda message: None)
 
 
 class CPhysics:
     traceable = False
     compiler_options: dict[str, Any] | None = None
 
-    def __init__(self, template: Template, config: PhysicsConfig) -> None:
-        self.template, self.config = template, config
-        # The midphase's boxes are fixed at compile time.
-        template.model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
-        # Warnings are counted as faults. MuJoCo would also print each one, and write a log file into the user's folder.
-        mujoco.set_mju_user_warning(lambda message: None)
+    def __init__(self, robot: Robot, config: PhysicsConfig) -> None:
+        self.robot, self.config = robot, config
+        self.solid_boxes: int | None = config.solid_boxes
+        count_warnings_as_faults()
 
-    def load(self, bank: Bank, scenes: Scene) -> CWorlds:
-        batch = load_batch(self.template, bank, scenes)
+    def load(self, scenes: Sequence[Scene], layout: Layout) -> CWorlds:
+        template = Template(self.robot, Capacity.of(layout, self.config), self.config, Style(sensors=True, mocap=False))
+        # The midphase's boxes are fixed at compile time. A prop at rest costs nothing until something touches it.
+        template.model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
+        template.model.opt.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
+        batch, used = load_batch(template, layout, persistent=True)
+        for mask in ("geom_contype", "geom_conaffinity"):
+            batch.expand(mask)[~used] = 0
         batch.bind("sensordata")
         batch.bind("ncon")
-        return CWorlds(batch, np.zeros(batch.nsim, np.int32))
+        return CWorlds(template, batch, np.zeros(batch.nsim, np.int32))
 
     def step(
         self, worlds: CWorlds, servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]
@@ -54,7 +67,8 @@ class CPhysics:
         fault = np.select(
             [worlds.fault > 0, overflowed, warned.any(1)], [worlds.fault, Failure.CONTACT_OVERFLOW, Failure.NAN]
         )
-        return CWorlds(batch, fault.astype(np.int32))
+        return worlds._replace(fault=fault.astype(np.int32))
 
     def read(self, worlds: CWorlds) -> Reading:
-        return self.template.reading(worlds.batch.qpos, worlds.batch.sensordata, worlds.fault)
+        batch = worlds.batch
+        return worlds.template.reading(batch.qpos, batch.qvel, read_sensors(batch.sensordata), worlds.fault)

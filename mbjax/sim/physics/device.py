@@ -1,6 +1,9 @@
 """The `jax` and `warp` back ends: MJX in plain XLA, and MJX on MuJoCo Warp."""
 
-from typing import Any, NamedTuple
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -10,70 +13,103 @@ from jaxtyping import Array, Bool, Float, Int
 from mujoco import mjx
 from mujoco.batch import MODEL_FIELDS
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.arrays import AnyArray, choose
 from mbjax.core.control import Failure
-from mbjax.sim.assets.bank import Bank
-from mbjax.sim.physics.loading import load_batch
+from mbjax.sim.physics.contacts import POINTS, SENSOR_VALUES, SURFACE, Contacts, read_sensors
+from mbjax.sim.physics.loading import BASE, load_batch
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
-from mbjax.sim.physics.template import Template
-from mbjax.sim.scenes.scene import Scene
+from mbjax.sim.physics.template import Capacity, Style, Template
+from mbjax.sim.robots.robot import Robot
+from mbjax.sim.scenes.layout import Layout
+from mbjax.sim.scenes.scene import PARTNER, TARGET, Scene
 
 START_FIELDS = ("qpos", "ctrl", "mocap_pos", "mocap_quat")
+STATE_FIELDS = ("qpos", "qvel", "qacc_warmstart")
 
 
-class DeviceWorlds(NamedTuple):
+@dataclasses.dataclass(frozen=True, eq=False)
+class Engine:
+    """What all batches of one capacity share."""
+
+    template: Template
+    model: mjx.Model
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class DeviceWorlds:
     model_fields: dict[str, Array]
     data: mjx.Data
+    contacts: Contacts
     fault: Int[Array, " world"]
+    engine: Engine = dataclasses.field(metadata={"static": True})
 
 
 class JaxPhysics:
     traceable = True
+    style = Style(sensors=False, mocap=True)
 
-    def __init__(self, template: Template, config: PhysicsConfig) -> None:
-        self.template, self.config = template, config
-        self.model = self._put_model(template.model)
+    def __init__(self, robot: Robot, config: PhysicsConfig) -> None:
+        self.robot, self.config = robot, config
+        self.solid_boxes: int | None = config.solid_boxes
+        self._engine = functools.cache(self._make_engine)
         self.compiler_options: dict[str, Any] | None = None
         if jax.default_backend() == "cpu" and jax.__version_info__ < (0, 11):
             # These emitters recompute each link of MJX's kinematic chain for the next, and are 100 times slower.
             self.compiler_options = {"xla_cpu_use_fusion_emitters": False}
 
-    def load(self, bank: Bank, scenes: Scene) -> DeviceWorlds:
-        batch = load_batch(self.template, bank, scenes)
+    def load(self, scenes: Sequence[Scene], layout: Layout) -> DeviceWorlds:
+        engine = self._engine(Capacity.of(layout, self.config))
+        batch, _ = load_batch(engine.template, layout)
         model_fields = {
             name: jnp.asarray(values, shared.dtype).reshape(batch.nsim, *shared.shape)
-            for name, shared in vars(self.model).items()
+            for name, shared in vars(engine.model).items()
             if name in MODEL_FIELDS and isinstance(shared, jax.Array) and (values := batch.expanded(name)) is not None
         }
         start = {name: np.float32(batch.bind(name)) for name in START_FIELDS}
-        empty = self._make_data(batch.nsim)
+        empty = self._make_data(engine.template, batch.nsim)
         data = jax.vmap(lambda fields: empty.replace(**fields))(start)
-        return DeviceWorlds(model_fields, data, jnp.zeros(batch.nsim, jnp.int32))
+        untouched = read_sensors(jnp.zeros((batch.nsim, SENSOR_VALUES)))
+        return DeviceWorlds(model_fields, data, untouched, jnp.zeros(batch.nsim, jnp.int32), engine)
 
     def step(
         self, worlds: DeviceWorlds, servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]
     ) -> DeviceWorlds:
-        def substep(world: DeviceWorlds, _: None) -> tuple[DeviceWorlds, None]:
-            data = mjx.step(self.model.replace(**world.model_fields), world.data)
-            finite = jnp.isfinite(data.qpos).all() & (jnp.abs(data.qvel) < mujoco.mjMAXVAL).all()
-            fault = jnp.select([self._overflowed(data), ~finite], [Failure.CONTACT_OVERFLOW, Failure.NAN])
-            return world._replace(data=data, fault=jnp.where(world.fault, world.fault, fault)), None
+        def advance(world: DeviceWorlds, ctrl: Array) -> tuple[mjx.Data, Array]:
+            model = world.engine.model.replace(**world.model_fields)
 
-        def advance(world: DeviceWorlds, ctrl: Array) -> DeviceWorlds:
-            world = world._replace(data=world.data.replace(ctrl=ctrl))
-            return jax.lax.scan(substep, world, length=self.config.substeps)[0]
+            def substep(before: tuple[mjx.Data, Array], _: None) -> tuple[tuple[mjx.Data, Array], None]:
+                data = mjx.step(model, before[0])
+                finite = jnp.isfinite(data.qpos).all() & (jnp.abs(data.qvel) < mujoco.mjMAXVAL).all()
+                fault = jnp.select([self._overflowed(data), ~finite], [Failure.CONTACT_OVERFLOW, Failure.NAN])
+                return (data, jnp.where(before[1], before[1], fault)), None
+
+            return jax.lax.scan(substep, (world.data.replace(ctrl=ctrl), world.fault), length=self.config.substeps)[0]
+
+        def state(data: mjx.Data) -> dict[str, Array]:
+            return {name: getattr(data, name) for name in STATE_FIELDS}
 
         with jax.default_matmul_precision("highest"):
-            return jax.vmap(advance)(worlds, servo_targets)
+            data, fault = jax.vmap(advance)(worlds, servo_targets)
+            after = state(data), self._contacts(worlds.engine.template, data), fault
+        fields, contacts, fault = choose(needed, after, (state(worlds.data), worlds.contacts, worlds.fault))
+        return dataclasses.replace(worlds, data=data.replace(**fields), contacts=contacts, fault=fault)
 
     def read(self, worlds: DeviceWorlds) -> Reading:
-        return self.template.reading(worlds.data.qpos, worlds.data.sensordata, worlds.fault)
+        return worlds.engine.template.reading(worlds.data.qpos, worlds.data.qvel, worlds.contacts, worlds.fault)
+
+    def _make_engine(self, capacity: Capacity) -> Engine:
+        template = Template(self.robot, capacity, self.config, self.style)
+        return Engine(template, self._put_model(template.model))
+
+    def _contacts(self, template: Template, data: mjx.Data) -> Contacts:
+        return jax.vmap(functools.partial(_measure_contacts, template))(data._impl.contact, data._impl.efc_force)
 
     def _put_model(self, model: mujoco.MjModel) -> mjx.Model:
         return mjx.put_model(model, impl="jax")
 
-    def _make_data(self, worlds: int) -> mjx.Data:
-        return mjx.make_data(self.template.model, impl="jax")
+    def _make_data(self, template: Template, worlds: int) -> mjx.Data:
+        return mjx.make_data(template.model, impl="jax")
 
     def _overflowed(self, data: mjx.Data) -> Bool[Array, ""]:
         contact = data._impl.contact
@@ -81,6 +117,11 @@ class JaxPhysics:
 
 
 class WarpPhysics(JaxPhysics):
+    style = Style(sensors=True, mocap=True)
+
+    def _contacts(self, template: Template, data: mjx.Data) -> Contacts:
+        return read_sensors(data.sensordata)
+
     def _put_model(self, model: mujoco.MjModel) -> mjx.Model:
         import warp
         from mujoco.mjx.third_party.mujoco_warp import DeterminismType
@@ -93,14 +134,43 @@ class WarpPhysics(JaxPhysics):
             settings[f"_impl.{mask}"] = np.int64(getattr(on_device._impl, mask))
         return on_device.tree_replace(settings)
 
-    def _make_data(self, worlds: int) -> mjx.Data:
+    def _make_data(self, template: Template, worlds: int) -> mjx.Data:
         contacts = self.config.max_contacts
         # A contact takes three rows. Joint limits and couplings take one each.
-        rows = 3 * contacts + self.template.joints + self.template.model.neq
-        return mjx.make_data(self.template.model, impl="warp", naconmax=contacts * worlds, njmax=rows)
+        rows = 3 * contacts + template.joints + template.model.neq
+        return mjx.make_data(template.model, impl="warp", naconmax=contacts * worlds, njmax=rows)
 
     def _overflowed(self, data: mjx.Data) -> Bool[Array, ""]:
         from mujoco.mjx.third_party.mujoco_warp import OverflowType
 
         harmless = OverflowType.ITERATIONS | OverflowType.LS_ITERATIONS | OverflowType.BADQACC
         return (data._impl.overflow & int(OverflowType.ALL & ~harmless)) != 0
+
+
+def _measure_contacts(template: Template, contact: Any, efc_force: Float[Array, " row"]) -> Contacts:
+    """What the sensors of the other back ends give, from the list of one world's contacts."""
+    model, (target, partner) = template.model, template.prop_bodies[[TARGET, PARTNER]]
+    first, second = jnp.asarray(model.geom_bodyid)[contact.geom.T]
+    live = contact.dist < contact.includemargin
+    forces = (efc_force[contact.efc_address[:, None] + np.arange(3), None] * contact.frame).sum(1)
+
+    def sign(source: int, receiver: int) -> Float[Array, " contact"]:
+        """1 or -1 for a contact between the bodies, such that its normal times this points into the receiver."""
+        return live * (1.0 * (first == source) * (second == receiver) - (first == receiver) * (second == source))
+
+    def force(source: int, receiver: int) -> Float[Array, "3"]:
+        return (sign(source, receiver)[:, None] * forces).sum(0)
+
+    on_target, surface = live & ((first == target) | (second == target)), model.body(SURFACE).id
+    by_robot = jnp.asarray(model.body_rootid)[first + second - target] == BASE
+    toward = sign(partner, target)
+    deepest = jnp.argsort(jnp.where(toward != 0, contact.dist, jnp.inf))[np.arange(POINTS)]
+    toward = (toward[deepest] * (np.arange(POINTS) < len(toward)))[:, None]
+    return Contacts(
+        with_robot=(on_target & by_robot).sum(),
+        with_others=(on_target & ~by_robot).sum(),
+        partner_force=force(partner, target),
+        surface_force=jnp.stack([force(surface, target), force(surface, partner)]),
+        partner_points=jnp.abs(toward) * contact.pos[deepest],
+        partner_normals=toward * contact.frame[deepest, 0],
+    )

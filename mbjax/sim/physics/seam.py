@@ -1,12 +1,15 @@
 """What the rest of mbjax knows of physics. Every function takes a whole batch of worlds."""
 
-from typing import Any, Literal, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
+import pydantic
 from jaxtyping import Bool, Float, Int
 
 from mbjax.core.arrays import AnyArray
 from mbjax.core.config import Count, Positive, record
-from mbjax.sim.assets.bank import Bank
+from mbjax.sim.physics.contacts import Contacts
+from mbjax.sim.scenes.layout import BOXES, Layout
 from mbjax.sim.scenes.scene import Configuration, Scene
 
 Backend = Literal["c", "jax", "warp"]
@@ -19,7 +22,8 @@ class PhysicsConfig:
     period_s: Positive = 0.066  # Of control.
     substeps: Count = 16
     solver_iterations: Count = 20
-    max_contacts: Count = 80  # In one world. A world that needs more is dropped.
+    max_contacts: Count = 160  # In one world. A world that needs more is dropped.
+    solid_boxes: Annotated[int, pydantic.Field(ge=1, le=BOXES)] = 16  # The furniture nearest the route has contacts.
 
     def __post_init__(self) -> None:
         if self.period_s / self.substeps > 0.005:
@@ -28,21 +32,21 @@ class PhysicsConfig:
 
 class Reading(NamedTuple):
     configuration: Configuration
-    # How many contacts the target has with the robot, and with anything else.
-    robot_contacts: Int[AnyArray, "*world"]
-    other_contacts: Int[AnyArray, "*world"]
+    joint_velocities: Float[AnyArray, "*world joint"]
+    contacts: Contacts
     fault: Int[AnyArray, "*world"]  # A `Failure`. Once set, it stays.
 
 
 class Physics(Protocol):
     traceable: bool  # Whether `step` and `read` may be called under `jax.jit`,
     compiler_options: dict[str, Any] | None  # and with what options.
+    solid_boxes: int | None  # How many of a layout's boxes the robot's colliders touch. With None, all touches all.
 
-    def load(self, bank: Bank, scenes: Scene) -> Worlds: ...
+    def load(self, scenes: Sequence[Scene], layout: Layout) -> Worlds: ...
 
     def step(
         self, worlds: Worlds, servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]
     ) -> Worlds:
-        """Runs one control period. Worlds that are no longer `needed` may be skipped, and `worlds` may be reused."""
+        """Runs one control period in the worlds that are `needed`. The others stand still. `worlds` may be reused."""
 
     def read(self, worlds: Worlds) -> Reading: ...

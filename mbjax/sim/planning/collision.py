@@ -1,33 +1,70 @@
-"""How near the open hand comes to a scene's colliders."""
+"""How near the robot, and what it carries, come to a scene's colliders."""
+
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxlie import SE3
-from jaxtyping import Array, Float
+from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.sim.assets.bank import Colliders
+from mbjax.core.arrays import AnyArray, take
+from mbjax.sim.assets.colliders import Colliders, box_distance
 from mbjax.sim.poses import from_se3, to_se3
-from mbjax.sim.robots.robot import Robot
-from mbjax.sim.scenes.scene import Instances
+from mbjax.sim.render.vectors import Vec3
+
+FURNITURE = -1  # The `owner` of an obstacle that is no part of a prop.
 
 
-def place_colliders(table: Colliders, instances: Instances) -> Colliders:
-    """The colliders of all instances in one list, in the world's frame."""
-    own = jax.tree.map(lambda field: field[instances.asset], table)
-    placed = own._replace(pose=from_se3(to_se3(instances.pose[:, None]) @ to_se3(own.pose)))
-    return jax.tree.map(lambda field: field.reshape(-1, *field.shape[2:]), placed)
+class Obstacles(NamedTuple):
+    """Boxes, each grown by a radius. That of padding is minus infinity."""
+
+    own_from_world: Float[Array, "obstacle 4 4"]
+    half: Float[Array, "obstacle 3"]
+    radius: Float[Array, " obstacle"]
+    owner: Int[Array, " obstacle"]
+
+    @classmethod
+    def of(cls, colliders: Colliders, owner: Int[AnyArray, " obstacle"] | int = FURNITURE) -> "Obstacles":
+        half, radius = colliders.rounded_boxes()
+        radius = jnp.where(colliders.shape > 0, radius, -jnp.inf)
+        return cls(to_se3(colliders.pose).inverse().as_matrix(), half, radius, jnp.broadcast_to(owner, radius.shape))
+
+    def local(self, points: Float[AnyArray, "point 3"]) -> Vec3:
+        """In the frame of each obstacle, with the axes (point, obstacle)."""
+        return Vec3.split(points[:, None]).moved(self.own_from_world)
+
+    def distances(self, points: Float[AnyArray, "point 3"]) -> Float[Array, "point obstacle"]:
+        """Negative inside."""
+        beyond = jax.tree.map(jnp.abs, self.local(points)).minus(Vec3.split(self.half))
+        return box_distance(*beyond) - self.radius
+
+    def without(self, dropped: Bool[AnyArray, " obstacle"]) -> "Obstacles":
+        return self._replace(radius=jnp.where(dropped, -jnp.inf, self.radius))
+
+    def nearest(self, points: Float[Array, "point 3"], count: int) -> "Obstacles":
+        return take(self, jax.lax.top_k(-self.distances(points).min(0), min(count, len(self.radius)))[1])
 
 
-def hand_clearance_m(robot: Robot, world_from_tool: SE3, obstacles: Colliders) -> Float[Array, ""]:
-    """The least distance from the hand's probe points to any obstacle. It is negative inside one."""
-    frames = (to_se3(obstacles.pose).inverse() @ world_from_tool).as_matrix()[:, :3, :, None]
-    points = np.asarray(robot.hand_probe_m, np.float32).T
-    half, radius = obstacles.rounded_boxes()
-    beyond = [
-        jnp.abs(sum(frames[:, axis, i] * points[i] for i in range(3)) + frames[:, axis, 3]) - half[:, axis, None]
-        for axis in range(3)
-    ]
-    outside = jnp.sqrt(sum(jnp.maximum(distance, 0) ** 2 for distance in beyond))
-    inside = jnp.minimum(jnp.maximum(jnp.maximum(beyond[0], beyond[1]), beyond[2]), 0)
-    return jnp.where(obstacles.shape[:, None] > 0, outside + inside - radius[:, None], jnp.inf).min()
+def place_props(own: Colliders, prop_poses: Float[Array, "prop 7"]) -> Colliders:
+    """With the axes (prop, collider), in the world's frame."""
+    return own._replace(pose=from_se3(to_se3(prop_poses[:, None]) @ to_se3(own.pose)))
+
+
+def scene_obstacles(props: Colliders, boxes: Colliders) -> Obstacles:
+    count, each = props.shape.shape
+    joined = jax.tree.map(lambda own, fixed: jnp.concatenate([*own, fixed]), props, boxes)
+    return Obstacles.of(joined, np.append(np.repeat(np.arange(count), each), np.full(len(boxes.shape), FURNITURE)))
+
+
+def prop_bounds(props: Colliders) -> Float[Array, "prop 2 3"]:
+    """The lowest and highest corners of the box around each prop, along the world's axes."""
+    half, radius = props.rounded_boxes()
+    axes, center = to_se3(props.pose).rotation().as_matrix(), props.pose[..., :3]
+    reach = (jnp.abs(axes) * half[..., None, :]).sum(-1) + jnp.where(props.shape > 0, radius, -jnp.inf)[..., None]
+    return jnp.stack([(center - reach).min(-2), (center + reach).max(-2)], axis=-2)
+
+
+def clearance_m(obstacles: Obstacles, pose: SE3, points: Float[AnyArray, "point 3"]) -> Float[Array, ""]:
+    """The least distance from any of the points, given in the frame of `pose`, to any obstacle."""
+    return obstacles.distances(pose @ points).min()

@@ -1,18 +1,18 @@
-"""Ranks an object's stored grasps, as in section 5 of MolmoBot."""
+"""Ranks an object's grasps, as in section 5 of MolmoBot."""
 
 import jax
 import jax.numpy as jnp
 from jaxlie import SE3, SO3
 from jaxtyping import Array, Float, Int
 
-from mbjax.sim.assets.bank import Colliders
-from mbjax.sim.planning.collision import hand_clearance_m
+from mbjax.sim.planning.collision import Obstacles, clearance_m
 from mbjax.sim.planning.ik import pose_error
 from mbjax.sim.poses import to_se3
 from mbjax.sim.robots.robot import Robot
 
 # Cost per meter and per degree from the tool, for an approach that is not downward, and per meter from the center.
 PER_M, PER_DEG, PER_TILT, PER_M_OFF_CENTER = 1.0, 0.01, 2.0, 8.0
+FOR_A_REPEAT, REPEAT_M, REPEAT_RAD = 2.0, 0.01, 0.2  # A retry avoids grasps so like one that has just failed.
 CLEARANCE_M = 0.002
 
 
@@ -22,21 +22,27 @@ def rank_grasps(
     stored_count: Int[Array, ""],
     world_from_object: SE3,
     world_from_tool: SE3,
-    obstacles: Colliders,
-    best: int,
-) -> tuple[SE3, Float[Array, " best"]]:
-    """The `best` grasps in the world's frame, trying each both ways round. One that collides costs infinity."""
+    failed: SE3,
+    obstacles: Obstacles,
+) -> tuple[SE3, Float[Array, " ranked"]]:
+    """The grasps in the world's frame, each both ways round, from the best. One that collides costs infinity."""
     half_turn = SE3.from_rotation(SO3.from_z_radians(jnp.array([[0], [jnp.pi]])))
     object_from_grasps = SE3((to_se3(stored) @ half_turn).wxyz_xyz.reshape(-1, 7))
     grasps = world_from_object @ object_from_grasps
-    error = pose_error(grasps, world_from_tool)
+
+    def apart(other: SE3) -> tuple[Array, ...]:
+        return jnp.unstack(jnp.linalg.norm(pose_error(grasps, other).reshape(-1, 2, 3), axis=-1), axis=1)
+
+    (distance_m, angle_rad), (from_failed_m, from_failed_rad) = apart(world_from_tool), apart(failed)
     cost = (
-        PER_M * jnp.linalg.norm(error[:, :3], axis=1)
-        + PER_DEG * jnp.degrees(jnp.linalg.norm(error[:, 3:], axis=1))
+        PER_M * distance_m
+        + PER_DEG * jnp.degrees(angle_rad)
         + PER_TILT * grasps.rotation().as_matrix()[:, 2, 2]
         + PER_M_OFF_CENTER * jnp.linalg.norm(object_from_grasps.translation(), axis=1)
+        + FOR_A_REPEAT * ((from_failed_m < REPEAT_M) & (from_failed_rad < REPEAT_RAD))
     )
-    clear = jax.vmap(lambda grasp: hand_clearance_m(robot, grasp, obstacles))(grasps) > CLEARANCE_M
+    clear = jax.vmap(lambda grasp: clearance_m(obstacles, grasp, robot.hand_probe))(grasps) > CLEARANCE_M
     exists = jnp.tile(jnp.arange(len(stored)) < stored_count, 2)
-    negated, order = jax.lax.top_k(-jnp.where(clear & exists, cost, jnp.inf), min(best, len(cost)))
-    return SE3(grasps.wxyz_xyz[order]), -negated
+    cost = jnp.where(clear & exists, cost, jnp.inf)
+    order = jnp.argsort(cost)
+    return SE3(grasps.wxyz_xyz[order]), cost[order]

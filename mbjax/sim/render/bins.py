@@ -14,35 +14,36 @@ WORD = 32
 
 
 class Bins(NamedTuple):
-    """Bit b of word w stands for triangle b * words + w. Tiles are numbered by view, row and column."""
+    """Triangles are binned a chunk at a time. Bit b of a chunk's word w stands for its triangle b * words + w.
 
-    bits: UInt32[Array, "word tile"]
-    totals: Int[Array, "word tile"]  # Of the bits set in each word and those before it.
+    Tiles are numbered by view, row and column.
+    """
 
-    @property
-    def load(self) -> Int[Array, " tile"]:
-        return self.totals[-1]
+    bits: UInt32[Array, "chunk word tile"]
+    totals: Int[Array, "chunk word tile"]  # Of the bits set in each word and all before it.
 
-    def triangles(self, tiles: Int[Array, "group 1"], rank: Int[Array, "group n"]) -> Int[Array, "group n"]:
-        """The triangle of each rank in each tile, by bisection: first its word, then its bit."""
-        words, stride = self.bits.shape
+    def triangles(
+        self, chunks: Int[Array, ""], tiles: Int[Array, "group 1"], rank: Int[Array, "group n"]
+    ) -> tuple[Int[Array, "group n"], Int[Array, "group n"]]:
+        """The chunk and triangle of each rank in each tile, by bisection over the first `chunks` chunks."""
+        capacity, words, stride = self.bits.shape
 
         def at(array: Array, word: Array) -> Array:
-            return array.ravel().at[jnp.minimum(word, words - 1) * stride + tiles].get(mode="clip")
+            return array.ravel().at[jnp.minimum(word, chunks * words - 1) * stride + tiles].get(mode="clip")
 
         word = jnp.zeros_like(rank)
-        for step in 2 ** np.arange(words.bit_length())[::-1]:
+        for step in 2 ** np.arange((capacity * words - 1).bit_length())[::-1]:
             word = jnp.where(at(self.totals, word + step - 1) <= rank, word + step, word)
         held, bit = at(self.bits, word), jnp.zeros(rank.shape, jnp.uint32)
         above = at(self.totals, word) - rank
         for step in (16, 8, 4, 2, 1):
             bit = jnp.where(jax.lax.population_count(held >> bit + step).astype(jnp.int32) >= above, bit + step, bit)
-        return bit.astype(jnp.int32) * words + word
+        return word // words, bit.astype(jnp.int32) * words + word % words
 
 
 @jax.named_call
-def bin_triangles(triangles: Triangles, width: int, height: int, side: int) -> Bins:
-    """The number of triangles must be a multiple of `WORD`."""
+def bin_triangles(triangles: Triangles, before: Int[Array, " tile"], width: int, height: int, side: int) -> Bins:
+    """Bins one chunk, of a multiple of `WORD` triangles. Earlier chunks have put `before` triangles in each tile."""
     xs, ys, depths = zip(*triangles.corners, strict=True)
     left, right = _extent(xs, depths, width)
     top, bottom = _extent(ys, depths, height)
@@ -74,7 +75,7 @@ def bin_triangles(triangles: Triangles, width: int, height: int, side: int) -> B
     bits = jax.lax.optimization_barrier(bits).transpose(3, 1, 0, 2).reshape(first.shape[-1], -1)
     counts = jax.lax.population_count(bits).astype(jnp.int32)
     # XLA's own `cumsum` is slow on a CPU.
-    totals = jax.lax.scan(lambda total, row: (total + row, total + row), jnp.zeros_like(counts[0]), counts)[1]
+    totals = jax.lax.scan(lambda total, row: (total + row, total + row), before, counts)[1]
     return Bins(bits, totals)
 
 

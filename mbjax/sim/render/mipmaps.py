@@ -1,48 +1,60 @@
-"""Textures at every power-of-two size, packed a texel to a word."""
+"""Textures at every power-of-two size, packed a texel to a word.
 
-from typing import NamedTuple
+A texture's level with side s starts s * s // 3 texels into it, so finding a texel takes no table.
+"""
+
+import functools
+from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int, Num, UInt8, UInt32
+from jaxtyping import Array, Float, Int, Num, UInt32
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.arrays import AnyArray, pad_rows
+from mbjax.sim.assets.asset import WHITE, Texture
 from mbjax.sim.render.vectors import Vec3
 
-
-class Mipmaps(NamedTuple):
-    """The level with side 2^k fills the rows from 2^k on, so finding a texel takes no table."""
-
-    texels: UInt32[AnyArray, "texture double_side side"]
+ALIGNMENT, SIDE_BITS = 256, 4
 
 
-def build_mipmaps(textures: UInt8[np.ndarray, "texture side side 3"]) -> Mipmaps:
-    count, side = textures.shape[:2]
-    levels = np.zeros((count, 2 * side, side, 4), np.uint8)
-    for size in 2 ** np.arange(side.bit_length()):
-        shrunk = textures.reshape(count, size, side // size, size, side // size, 3).mean((2, 4))
-        levels[:, size : 2 * size, :size, :3] = shrunk.round()
-    return Mipmaps(levels.view(np.uint32)[..., 0])
+def pack_textures(textures: Sequence[Texture]) -> tuple[UInt32[np.ndarray, " texel"], Int[np.ndarray, " texture"]]:
+    """All texels, and a handle for each texture: where it starts, and the logarithm of its side. 0 is plain white."""
+    chains, handles, start = [], {}, 0
+    for texture in dict.fromkeys([WHITE, *textures]):
+        chains.append(_chain(texture))
+        handles[texture] = start // ALIGNMENT << SIDE_BITS | len(texture.pixels).bit_length() - 1
+        start += len(chains[-1])
+    return np.concatenate(chains), np.array([handles[texture] for texture in textures])
+
+
+@functools.lru_cache(128)
+def _chain(texture: Texture) -> UInt32[np.ndarray, " texel"]:
+    levels = [np.float32(texture.pixels)]
+    while len(last := levels[0]) > 1:
+        levels.insert(0, (last[::2, ::2] + last[1::2, ::2] + last[::2, 1::2] + last[1::2, 1::2]) / 4)
+    red, green, blue = np.concatenate([level.reshape(-1, 3) for level in levels]).round().astype(np.uint32).T
+    return pad_rows(red | green << 8 | blue << 16, -(-len(red) // ALIGNMENT) * ALIGNMENT)
 
 
 def sample_texture(
-    mipmaps: Mipmaps,
-    texture: Int[Array, "*pixel"],
+    texels: UInt32[Array, " texel"],
+    handle: Int[Array, "*pixel"],
     u: Float[Array, "*pixel"],
     v: Float[Array, "*pixel"],
     footprint: Float[Array, "*pixel"],
 ) -> Vec3:
     """Bilinear RGB from the level whose texels match `footprint`, a pixel's width. The texture repeats every unit."""
-    side = mipmaps.texels.shape[-1]
-    wanted = jnp.clip(1.5 / footprint, 1, side)
+    side = (1 << (handle & (1 << SIDE_BITS) - 1)).astype(jnp.float32)
+    wanted = jnp.where(footprint < 1.5, jnp.minimum(1.5 / footprint, side), 1)
     size = jax.lax.bitcast_convert_type(jax.lax.bitcast_convert_type(wanted, jnp.int32) & 0x7F800000, jnp.float32)
     x, y, size = u * size - 0.5, v * size - 0.5, size.astype(jnp.int32)
     left, top = jnp.floor(x), jnp.floor(y)
+    start = (handle >> SIDE_BITS) * ALIGNMENT + (size * size - 1 & 0x55555555)
 
     def texel(across: int, down: int) -> Vec3:
         row, column = top.astype(jnp.int32) + down & size - 1, left.astype(jnp.int32) + across & size - 1
-        return unpack_rgb(lookup(mipmaps.texels, (2 * side * texture + size + row) * side + column))
+        return unpack_rgb(lookup(texels, start + row * size + column))
 
     def mix(a: Vec3, b: Vec3, share: Array) -> Vec3:
         return a.plus(b.minus(a).times(share))

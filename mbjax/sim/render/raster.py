@@ -1,6 +1,7 @@
 """Finds the nearest triangle at every pixel, for many views at once, and paints it."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from mbjax.sim.render.bins import bin_triangles
+from mbjax.sim.render.bins import WORD, Bins, bin_triangles
 from mbjax.sim.render.triangles import NEAR_M, Triangles
 from mbjax.sim.render.vectors import Vec3
 
@@ -29,31 +30,50 @@ class Fragments(NamedTuple):
     values: Any
 
 
-def rasterize(
-    triangles: Triangles, attributes: Any, paint: Callable[[Fragments], Any], width: int, height: int, tiling: Tiling
-) -> Any:
-    """Returns what `paint` makes of every pixel, with the axes (view, height, width).
+class Source(NamedTuple):
+    """Triangles that are made a chunk at a time, so that the work follows what is in view and not what could be."""
 
-    `attributes` is a tree of floats for each triangle, flat or as a `Vec3` to evaluate at the pixel. `paint` gets those
-    of the nearest triangle.
-    """
+    # A chunk's triangles, and a tree of floats for each: flat, or as a `Vec3` to evaluate at the pixel.
+    make: Callable[[Int[Array, ""]], tuple[Triangles, Any]]
+    chunks: Int[Array, ""]  # At least 1,
+    capacity: int  # and at most this.
+
+
+def rasterize(source: Source, paint: Callable[[Fragments], Any], width: int, height: int, tiling: Tiling) -> Any:
+    """Returns what `paint` makes of the nearest triangle's attributes, with the axes (view, height, width)."""
     side = tiling.side
-    columns, layout = jax.tree.flatten((triangles.borders(), triangles.nearness, attributes))
-    table = jnp.stack(columns, axis=-1)
-    bins, grid = bin_triangles(triangles, width, height, side), (len(table), -(-height // side), -(-width // side))
+    example, attributes = jax.eval_shape(source.make, source.chunks)
+    (views, chunk_size), layout = (
+        example.volume.shape,
+        jax.tree.structure(([*example.edges], example.nearness, attributes)),
+    )
+    grid = (views, -(-height // side), -(-width // side))
+
+    def add_chunk(number: Int[Array, ""], done: tuple[tuple[Array, Bins], Array]) -> tuple[tuple[Array, Bins], Array]:
+        triangles, attributes = source.make(number)
+        rows = jnp.stack(jax.tree.leaves((triangles.borders(), triangles.nearness, attributes)), axis=-1)
+        bins = bin_triangles(triangles, done[1], width, height, side)
+        return jax.tree.map(lambda whole, part: whole.at[number].set(part), done[0], (rows, bins)), bins.totals[-1]
+
+    words = (source.capacity, chunk_size // WORD, math.prod(grid))
+    table = jax.lax.empty((source.capacity, views, chunk_size, layout.num_leaves), jnp.float32)
+    bins = Bins(jax.lax.empty(words, jnp.uint32), jax.lax.empty(words, jnp.int32))
+    (table, bins), loads = jax.lax.fori_loop(
+        0, source.chunks, add_chunk, ((table, bins), jnp.zeros(words[2], jnp.int32))
+    )
 
     def draw_tiles(tiles: Int[Array, " tile"]) -> Any:
         view, row, column = jnp.unravel_index(tiles[:, None], grid)
         down, across = jnp.divmod(jnp.arange(side * side), side)
         x, y = column * side + (1 - width) / 2 + across, row * side + (1 - height) / 2 + down
-        load = bins.load[tiles, None]
+        load = loads[tiles, None]
 
         def take_turn(number: Int[Array, ""], nearest: tuple[Array, Any]) -> tuple[Array, Any]:
             # A tile with too few triangles tries its last one again, and one with none tries one that misses it.
             rank = jnp.minimum(number * tiling.turn + jnp.arange(tiling.turn), load - 1)
-            chosen = view * table.shape[1] + bins.triangles(tiles[:, None], rank)
-            chosen = jax.lax.optimization_barrier(chosen)
-            rows = table.reshape(-1, len(columns)).at[chosen].get(mode="clip", wrap_negative_indices=False)
+            chunk, triangle = bins.triangles(source.chunks, tiles[:, None], rank)
+            chosen = jax.lax.optimization_barrier((chunk * views + view) * chunk_size + triangle)
+            rows = table.reshape(-1, layout.num_leaves).at[chosen].get(mode="clip", wrap_negative_indices=False)
             rows = jax.lax.optimization_barrier(rows)
             candidates = [layout.unflatten(jnp.unstack(rows[:, i, None], axis=-1)) for i in range(tiling.turn)]
             return _keep_nearest(candidates, x, y, *nearest)
@@ -66,7 +86,7 @@ def rasterize(
         return paint(Fragments(view, x, y, jax.lax.bitcast_convert_type(key, jnp.float32), values))
 
     # Tiles of like load loop together, so that few turns are wasted.
-    order = jnp.argsort(bins.load)
+    order = jnp.argsort(loads)
     group = min(tiling.group, len(order))
     spare = -len(order) % group
     painted = jax.lax.map(draw_tiles, jnp.pad(order, (spare, 0), mode="edge").reshape(-1, group))

@@ -1,34 +1,26 @@
-"""Pixels as a function of a scene and a configuration."""
+"""Pixels as a function of a stage and of where its things and cameras are."""
 
 import functools
-from collections.abc import Callable, Iterator
-from typing import Annotated, Any, NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pydantic
-from jaxlie import SE3
-from jaxtyping import Float, Int, UInt8, UInt32
+from jaxtyping import Array, Bool, Float, Int, UInt8, UInt32
 
-from mbjax.core.arrays import AnyArray, take, to_host
+from mbjax.core.arrays import AnyArray, to_host
 from mbjax.core.config import Positive, record
 from mbjax.core.memory import reuse_freed_memory
-from mbjax.core.threads import map_ahead, usable_cores
-from mbjax.sim.assets.bank import Bank, Patches, pack_patches
 from mbjax.sim.poses import to_se3
-from mbjax.sim.render.mipmaps import Mipmaps, build_mipmaps
-from mbjax.sim.render.raster import Fragments, rasterize
-from mbjax.sim.render.shading import Lighting, shade, surface_attributes
-from mbjax.sim.render.surfaces import Surfaces, pose_surfaces
+from mbjax.sim.render.raster import Fragments, Source, rasterize
+from mbjax.sim.render.shading import Shadows, shade, surface_attributes, thing_seen
+from mbjax.sim.render.stage import Stage
+from mbjax.sim.render.surfaces import Surfaces, patches_in_view, pose_surfaces
 from mbjax.sim.render.triangles import Triangles, set_up
 from mbjax.sim.render.tuning import Tuning, tune_for
 from mbjax.sim.render.views import View, camera_view, light_view
-from mbjax.sim.robots.kinematics import link_poses
-from mbjax.sim.robots.robot import Robot
-from mbjax.sim.scenes.scene import Capacity, Configuration, Scene
-
-Result = TypeVar("Result")
 
 NOTHING = -1  # In a segmentation.
 
@@ -40,117 +32,105 @@ class RenderConfig:
     shadow_radius_m: Positive = 0.9  # Around the workspace.
 
 
+class Shots(NamedTuple):
+    """Poses are in the world's frame. A camera has MuJoCo's axes: x right, y up, looking along -z."""
+
+    things: Float[AnyArray, "shot thing 7"]
+    cameras: Float[AnyArray, "shot camera 7"]
+    fov_y_rad: Float[AnyArray, "shot camera"]
+
+
 class Frames(NamedTuple):
-    color: UInt32[AnyArray, "shot camera height width"]  # The bytes red, green, blue and zero.
+    # The bytes red, green, blue, and the segmentation plus 1, which stops at 255.
+    color: UInt32[AnyArray, "shot camera height width"]
     depth_m: Float[AnyArray, "shot camera height width"]  # Along the camera's axis. Infinite where empty.
-    segmentation: Int[AnyArray, "shot camera height width"]  # Slots of props, then of fixtures, then the robot's links.
+    segmentation: Int[AnyArray, "shot camera height width"]  # The number of the thing.
+
+
+def as_bytes(color: UInt32[AnyArray, "*pixel"]) -> UInt8[np.ndarray, "*pixel 4"]:
+    return to_host(color)[..., None].view(np.uint8)
 
 
 class Renderer:
-    """Draws shots, each a scene in one configuration, through all of the scene's cameras."""
+    """`draw` and `survey` are pure functions, to be called under `compile`."""
 
-    def __init__(
-        self,
-        robot: Robot,
-        bank: Bank,
-        capacity: Capacity,
-        config: RenderConfig,
-        width: int,
-        height: int,
-        tuning: Tuning | None = None,
-    ) -> None:
-        self.robot, self.config, self.width, self.height = robot, config, width, height
+    def __init__(self, config: RenderConfig, width: int, height: int, tuning: Tuning | None = None) -> None:
+        self.config, self.width, self.height = config, width, height
         self.tuning = tuning or tune_for(jax.default_backend(), width, height)
         reuse_freed_memory()
-        links = pack_patches(robot.looks())
-        links = links._replace(first=links.first + len(bank.patches.color))
-        patches = jax.tree.map(lambda *parts: np.concatenate(parts), bank.patches, links)
-        self._assets = jax.device_put((patches, build_mipmaps(bank.textures)))
-        # Whole words of triangles for the bins, eight at a time for the vector units.
-        self._patch_capacity = -(-(capacity.patches + len(links.color)) // 16) * 16
-        self._draw_color = jax.jit(
-            lambda *inputs: self._draw(*inputs).color, compiler_options=self.tuning.compiler_options
+
+    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return jax.jit(function, compiler_options=self.tuning.compiler_options)
+
+    def draw(self, stage: Stage, shots: Shots, shown: Bool[AnyArray, "camera patch"]) -> Frames:
+        """Each camera draws only the patches that it is `shown`. All of them cast shadows."""
+        config, lighting, side = self.config, stage.lighting, self.config.shadow_side
+        casters = lighting.position[: config.shadow_lights]
+        lights = jax.vmap(lambda light: light_view(light, lighting.focus, config.shadow_radius_m, side))(casters)
+        maps = jnp.zeros((len(shots.things), 0, side, side))
+        if len(casters):
+            views = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (len(maps), *leaf.shape)), lights)
+            everything = jnp.ones((len(casters), len(stage.owner)), bool)
+            maps = self._look(
+                stage, shots, views, everything, lambda *_: (), lambda *seen: seen[-1].nearness, side, side
+            )
+
+        def paint(views: View, shot: Int[Array, " view"], seen: Fragments) -> Frames:
+            thing, color = thing_seen(seen), shade(stage, Shadows(lights, maps), views, shot, seen)
+            return Frames(color | jnp.minimum(thing + 1, 255).astype(jnp.uint32) << 24, 1 / seen.nearness, thing)
+
+        return self._look(stage, shots, self._cameras(shots), shown, surface_attributes, paint, self.width, self.height)
+
+    def survey(
+        self, stage: Stage, shots: Shots, shown: Bool[AnyArray, "camera patch"]
+    ) -> Int[Array, "shot camera height width"]:
+        """The patch at each pixel, or 0."""
+        return self._look(
+            stage,
+            shots,
+            self._cameras(shots),
+            shown,
+            lambda _, surfaces: surfaces.patch.astype(jnp.float32),
+            lambda *seen: seen[-1].values.astype(jnp.int32),
+            self.width,
+            self.height,
         )
 
-    def draw(self, scenes: Scene, configurations: Configuration) -> Frames:
-        """Color, depth and segmentation. This is a pure function, to be called under `jax.jit`."""
-        return self._draw(*self._assets, scenes, configurations)
-
-    def film(
-        self,
-        scenes: Scene,
-        scene_of_shot: Int[np.ndarray, " shot"],
-        configurations: Configuration,
-        develop: Callable[[UInt8[np.ndarray, "camera height width 4"]], Result],
-    ) -> Iterator[Result]:
-        """Draws any number of shots in order, and yields what `develop` makes of each. Both run on every core.
-
-        The frames that `develop` gets have red, green, blue and a byte of padding.
-        """
-        size, total = self.tuning.shots, len(scene_of_shot)
-
-        def inputs_from(start: int) -> tuple[Any, ...]:
-            shots = np.minimum(np.arange(start, start + size), total - 1)
-            return *self._assets, take(scenes, scene_of_shot[shots]), take(configurations, shots)
-
-        def run(start: int) -> list[Result]:
-            color = to_host(self._draw_color(*inputs_from(start)))
-            return [develop(frames) for frames in color[: total - start, ..., None].view(np.uint8)]
-
-        # The first call runs alone, or every thread would compile it.
-        yield from run(0)
-        for results in map_ahead(run, range(size, total, size), usable_cores(), 2 * usable_cores()):
-            yield from results
-
-    def pictures(
-        self, scenes: Scene, scene_of_shot: Int[np.ndarray, " shot"], configurations: Configuration
-    ) -> UInt8[np.ndarray, "shot camera height width 3"]:
-        return np.stack(list(self.film(scenes, scene_of_shot, configurations, lambda frames: frames[..., :3])))
-
-    def _draw(self, patches: Patches, mipmaps: Mipmaps, scenes: Scene, configurations: Configuration) -> Frames:
-        surfaces, cameras, light_views = jax.vmap(functools.partial(self._stage, patches))(scenes, configurations)
-        side = self.config.shadow_side
-        shadow_maps = jnp.zeros((len(scenes.ambient), 0, side, side))
-        if self.config.shadow_lights:
-            shadow_maps = self._look(surfaces, light_views, lambda *_: (), lambda seen: seen.nearness, side, side)
-        lighting = Lighting(scenes.ambient, scenes.lights, light_views, shadow_maps)
-
-        def attributes(triangles: Triangles, surfaces: Surfaces) -> dict:
-            return surface_attributes(triangles, surfaces) | {"label": surfaces.instance + 1.0}
-
-        def paint(seen: Fragments) -> Frames:
-            label = seen.values["label"].astype(jnp.int32) + NOTHING
-            return Frames(shade(mipmaps, lighting, cameras, seen), 1 / seen.nearness, label)
-
-        return self._look(surfaces, cameras, attributes, paint, self.width, self.height)
-
-    def _stage(self, patches: Patches, scene: Scene, configuration: Configuration) -> tuple[Surfaces, View, View]:
-        base_from_links = SE3(jnp.stack([link.wxyz_xyz for link in link_poses(self.robot, configuration.joints)]))
-        world_from_links = to_se3(scene.base_pose) @ base_from_links
-        mounts = jnp.vstack([world_from_links.wxyz_xyz, SE3.identity().wxyz_xyz])  # `WORLD` is -1.
-        world_from_cameras = SE3(mounts[scene.cameras.link]) @ to_se3(scene.cameras.pose)
-        config = self.config
-        return (
-            pose_surfaces(patches, self._patch_capacity, scene, configuration, world_from_links),
-            jax.vmap(camera_view, (0, 0, None))(world_from_cameras, scene.cameras.fov_y_rad, self.height),
-            jax.vmap(lambda light: light_view(light, scene.workspace, config.shadow_radius_m, config.shadow_side))(
-                scene.lights.position[: config.shadow_lights]
-            ),
-        )
+    def _cameras(self, shots: Shots) -> View:
+        view = jax.vmap(jax.vmap(functools.partial(camera_view, height=self.height)))
+        return view(to_se3(shots.cameras), shots.fov_y_rad)
 
     def _look(
         self,
-        surfaces: Surfaces,
+        stage: Stage,
+        shots: Shots,
         views: View,
+        shown: Bool[AnyArray, "view patch"],
         attributes: Callable[[Triangles, Surfaces], Any],
-        paint: Callable[[Fragments], Any],
+        paint: Callable[[View, Int[Array, " view"], Fragments], Any],
         width: int,
         height: int,
     ) -> Any:
         """Rasterizes each shot through each of its views."""
-        shots, count = views.clip_from_world.shape[:2]
-        surfaces = jax.tree.map(lambda leaf: jnp.repeat(leaf, count, axis=0), surfaces)
-        clip_from_world = views.clip_from_world.reshape(-1, 1, 3, 4)
-        triangles = set_up(tuple(corner.moved(clip_from_world) for corner in surfaces.corners), surfaces.real)
-        images = rasterize(triangles, attributes(triangles, surfaces), paint, width, height, self.tuning.tiling)
-        return jax.tree.map(lambda leaf: leaf.reshape(shots, count, height, width), images)
+        world_from_things, size = to_se3(shots.things).as_matrix(), self.tuning.chunk
+        shape = views.clip_from_world.shape[:2]
+
+        def look(numbers: Int[Array, " view"]) -> Any:
+            shot, number = jnp.divmod(numbers, shape[1])
+            own, placed = jax.tree.map(lambda leaf: leaf[shot, number], views), world_from_things[shot]
+            cull = functools.partial(patches_in_view, stage, width=width, height=height)
+            patches = jax.vmap(cull)(placed, own.clip_from_world, jnp.asarray(shown)[number])
+
+            def make(chunk: Int[Array, ""]) -> tuple[Triangles, Any]:
+                chosen = jax.lax.dynamic_slice_in_dim(patches, chunk * size, size, axis=1)
+                surfaces = jax.vmap(functools.partial(pose_surfaces, stage))(placed, chosen)
+                corners = tuple(corner.moved(own.clip_from_world[:, None]) for corner in surfaces.corners)
+                triangles = set_up(corners, surfaces.real)
+                return triangles, attributes(triangles, surfaces)
+
+            chunks = jnp.maximum((patches[:, ::size] >= 0).sum(1).max(), 1)
+            source = Source(make, chunks, patches.shape[1] // size)
+            return rasterize(source, functools.partial(paint, own, shot), width, height, self.tuning.tiling)
+
+        images = jax.lax.map(look, jnp.arange(shape[0] * shape[1]).reshape(-1, min(self.tuning.views, shape[0])))
+        return jax.tree.map(lambda leaf: leaf.reshape(*shape, height, width), images)

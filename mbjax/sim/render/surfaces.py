@@ -1,64 +1,79 @@
-"""Gathers a scene's triangles from the bank and poses them in the world."""
+"""Finds the patches that a view can see, and poses their triangles in the world."""
 
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxlie import SE3
-from jaxtyping import Array, Bool, Int, UInt32
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int, UInt32
 
-from mbjax.sim.assets.bank import PATCH, Patches
-from mbjax.sim.poses import to_se3
+from mbjax.core.arrays import floats, take
+from mbjax.sim.assets.meshes import Look
 from mbjax.sim.render.mipmaps import pack_rgb
+from mbjax.sim.render.stage import PATCH, Stage
 from mbjax.sim.render.vectors import Vec3
-from mbjax.sim.scenes.scene import Configuration, Scene
 
 
 class Surfaces(NamedTuple):
-    """Every array has the axes (*shot, triangle). Tuples run over a triangle's corners."""
+    """Every array has the axes (*view, triangle). Tuples run over a triangle's corners."""
 
     corners: tuple[Vec3, ...]
     normals: tuple[Vec3, ...]
     u: tuple[Array, ...]
     v: tuple[Array, ...]
-    color: UInt32[Array, "*shot triangle"]
-    texture: Int[Array, "*shot triangle"]
-    instance: Int[Array, "*shot triangle"]
-    real: Bool[Array, "*shot triangle"]
+    color: UInt32[Array, "*view triangle"]
+    texture: Int[Array, "*view triangle"]
+    gloss: Float[Array, "*view triangle"]
+    shininess: Float[Array, "*view triangle"]
+    thing: Int[Array, "*view triangle"]
+    patch: Int[Array, "*view triangle"]
+    real: Bool[Array, "*view triangle"]
+
+
+def patches_in_view(
+    stage: Stage,
+    world_from_things: Float[Array, "thing 4 4"],
+    clip_from_world: Float[Array, "3 4"],
+    shown: Bool[Array, " patch"],
+    width: int,
+    height: int,
+) -> Int[Array, " patch"]:
+    """Those of the `shown` patches whose spheres reach into the frustum, and then -1."""
+    sides = floats([[1, 0, width / 2], [-1, 0, width / 2], [0, 1, height / 2], [0, -1, height / 2]])
+    planes = (sides[..., None] * clip_from_world).sum(1)
+    center = Vec3.split(stage.patches.center).moved(world_from_things[stage.owner])
+    inside = shown & (stage.patches.radius > 0)
+    for plane in planes / jnp.linalg.norm(planes[:, :3], axis=1, keepdims=True):
+        inside &= center.dot(Vec3.split(plane[:3])) + plane[3] > -stage.patches.radius
+    place = jnp.where(inside, jax.lax.associative_scan(jnp.add, inside.astype(jnp.int32)) - 1, len(inside))
+    return jnp.full(len(inside), -1).at[place].set(jnp.arange(len(inside)), mode="drop")
 
 
 @jax.named_call
-def pose_surfaces(
-    patches: Patches, capacity: int, scene: Scene, configuration: Configuration, world_from_links: SE3
-) -> Surfaces:
-    """The instances are the props, the fixtures and then the robot's links, whose assets end `patches`."""
-    links = len(world_from_links.wxyz_xyz)
-    things = jax.tree.map(lambda *parts: jnp.concatenate(parts), scene.props, scene.fixtures)
-    assets = jnp.append(things.asset, len(patches.size) + jnp.arange(-links, 0))
-    placed = to_se3(jnp.concatenate([configuration.prop_poses, scene.fixtures.pose]))
-    world_from_instances = SE3(jnp.concatenate([placed.wxyz_xyz, world_from_links.wxyz_xyz])).as_matrix()
-
-    sizes, slot = patches.size[assets], jnp.arange(capacity)
-    ends = sizes.cumsum()
-    instance = (slot[:, None] >= ends[:-1]).sum(1)
-    patch = jnp.where(slot < ends[-1], slot + (patches.first[assets] + sizes - ends)[instance], 0)
-    world_from_patch = world_from_instances[instance, None]
-    material = jax.tree.map(lambda field: field.at[instance].get(mode="clip"), things)
-    takes_material = patches.takes_material[patch]
-    corners, normals = patches.corners[patch], patches.normals[patch]
-    uv = patches.uv_m[patch] / material.texture_size_m[:, None, None, None]
-
-    def by_corner(values: Array) -> list[Vec3]:
-        return [Vec3.split(values[:, corner], axis=1) for corner in range(3)]
-
-    surfaces = Surfaces(
-        corners=tuple(corner.moved(world_from_patch) for corner in by_corner(corners)),
-        normals=tuple(normal.turned(world_from_patch) for normal in by_corner(normals)),
-        u=jnp.unstack(uv[:, :, 0], axis=1),
-        v=jnp.unstack(uv[:, :, 1], axis=1),
-        color=pack_rgb(Vec3.split(jnp.where(takes_material[:, None], material.color, patches.color[patch])))[:, None],
-        texture=(takes_material * material.texture)[:, None],
-        instance=instance[:, None],
-        real=(slot < ends[-1])[:, None] & (by_corner(normals)[0].dot(by_corner(normals)[0]) > 0),
+def pose_surfaces(stage: Stage, world_from_things: Float[Array, "thing 4 4"], patch: Int[Array, " chosen"]) -> Surfaces:
+    thing = stage.owner[patch]
+    rows, world_from_patch, paint = jax.lax.optimization_barrier(
+        (stage.patches.triangles[patch], world_from_things[thing, None], take(stage.paints, thing[:, None]))
     )
-    return jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (capacity, PATCH)).ravel(), surfaces)
+    corners, normals, uv, color, (look,) = map(list, np.split(np.arange(rows.shape[1]), [9, 18, 24, 27]))
+
+    def vectors(columns: list[int]) -> list[Vec3]:
+        return [Vec3(*(rows[:, column] for column in triple)) for triple in np.reshape(columns, (-1, 3))]
+
+    painted, mapped = rows[:, look] == Look.MATERIAL, rows[:, look] == Look.IMAGE
+    scale = jnp.where(mapped, 1, 1 / paint.texture_size_m)
+    tint = jax.tree.map(lambda channel: jnp.where(painted, channel, 1), Vec3.split(paint.color))
+    surfaces = Surfaces(
+        corners=tuple(corner.moved(world_from_patch) for corner in vectors(corners)),
+        normals=tuple(normal.turned(world_from_patch) for normal in vectors(normals)),
+        u=tuple(rows[:, column] * scale for column in uv[::2]),
+        v=tuple(rows[:, column] * scale for column in uv[1::2]),
+        color=pack_rgb(vectors(color)[0].tinted(tint)),
+        texture=painted * paint.texture + mapped * paint.image,
+        gloss=paint.gloss,
+        shininess=paint.shininess,
+        thing=thing[:, None],
+        patch=patch[:, None],
+        real=(patch >= 0)[:, None] & (vectors(normals)[0].dot(vectors(normals)[0]) > 0),
+    )
+    return jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (len(patch), PATCH)).ravel(), surfaces)

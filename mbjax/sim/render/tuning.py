@@ -17,6 +17,8 @@ CPU_OPTIONS = {
 
 class Tuning(NamedTuple):
     shots: int  # In one call.
+    views: int  # Rasterized together.
+    chunk: int  # Patches that are posed and binned together.
     tiling: Tiling
     compiler_options: dict[str, Any] | None = None
 
@@ -25,6 +27,7 @@ def tune_for(platform: str, width: int, height: int) -> Tuning:
     """A CPU wants work that stays in its cache, and an accelerator wants much at once."""
     small = width * height <= SMALL_IMAGE_PX
     if platform == "cpu":
-        return Tuning(1, Tiling(side=16, turn=8, group=4) if small else Tiling(side=32, turn=4, group=8), CPU_OPTIONS)
-    shots = max(min(2**24 // (width * height), 256), 1)
-    return Tuning(shots, Tiling(side=8 if small else 16, turn=8, group=8192))
+        tiling = Tiling(side=16, turn=8, group=4) if small else Tiling(side=32, turn=4, group=8)
+        return Tuning(shots=1, views=1, chunk=32, tiling=tiling, compiler_options=CPU_OPTIONS)
+    shots = max(min(2**24 // (width * height), 64), 1)
+    return Tuning(shots, views=shots, chunk=128, tiling=Tiling(side=8 if small else 16, turn=8, group=8192))

@@ -6,8 +6,10 @@ import numpy as np
 from jaxlie import SE3, SO3
 from jaxtyping import Array, Float
 
+from mbjax.core.arrays import take
 from mbjax.sim.poses import to_se3
 from mbjax.sim.robots.robot import Robot
+from mbjax.sim.scenes.scene import Cameras
 
 
 def link_poses(robot: Robot, joints: Float[Array, " joint"]) -> list[SE3]:
@@ -21,6 +23,20 @@ def link_poses(robot: Robot, joints: Float[Array, " joint"]) -> list[SE3]:
             parent_from_body @= _joint_motion(model, joint, joints[joint])
         bodies.append(bodies[body.parentid.item()] @ parent_from_body)
     return bodies[1:]
+
+
+def stacked_link_poses(robot: Robot, joints: Float[Array, " joint"]) -> SE3:
+    return SE3(jnp.stack([link.wxyz_xyz for link in link_poses(robot, joints)]))
+
+
+def outline_centers(robot: Robot, joints: Float[Array, " joint"]) -> Float[Array, "sphere 3"]:
+    """In the base's frame."""
+    return take(stacked_link_poses(robot, joints), robot.outline.link) @ robot.outline.center
+
+
+def camera_poses(world_from_links: SE3, cameras: Cameras) -> SE3:
+    mounts = jnp.vstack([world_from_links.wxyz_xyz, SE3.identity().wxyz_xyz])  # `WORLD` is -1.
+    return SE3(mounts[cameras.link]) @ to_se3(cameras.pose)
 
 
 def tool_pose(robot: Robot, joints: Float[Array, " joint"]) -> SE3:

@@ -1,82 +1,77 @@
-"""The scripted expert. It plans once from the scene, and then knows only what the robot itself reports."""
+"""The scripted expert. While it runs a plan, it knows only what the robot itself reports."""
 
 import dataclasses
-from typing import Self
+import math
+from typing import Annotated, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, Key
+import pydantic
+from jaxtyping import Array, Bool, Float, Int, UInt32
 
-from mbjax.core.arrays import take
-from mbjax.core.config import Count, record
+from mbjax.core.arrays import AnyArray, choose
+from mbjax.core.config import record
 from mbjax.core.control import Command, Failure
-from mbjax.sim.assets.bank import Bank
-from mbjax.sim.planning.collision import place_colliders
-from mbjax.sim.planning.grasps import rank_grasps
 from mbjax.sim.planning.ik import least_squares, pose_error
-from mbjax.sim.planning.plan import KNOTS, Plan, plan_moves
-from mbjax.sim.poses import to_se3
+from mbjax.sim.planning.plan import KNOTS, Phase, Plan
 from mbjax.sim.robots.kinematics import tool_jacobian, tool_pose
 from mbjax.sim.robots.robot import Robot
-from mbjax.sim.scenes.scene import TARGET, Scene
 from mbjax.sim.tasks.noise import NoiseConfig, drift, jitter
 from mbjax.sim.tasks.skills import SkillConfig
-from mbjax.sim.tasks.task import Task
 
 EMPTY_GAP_M = 0.002
 OFF_TRACK_M, OFF_TRACK_RAD = 0.1, 0.5236
+RECOVERY_S = 0.7  # After a failure, for the hand to open and for whatever it dropped to come to rest.
 
 
 @record
 class ExpertConfig:
     skills: SkillConfig = dataclasses.field(default_factory=SkillConfig)
-    grasps_planned: Count = 4  # The best few are planned side by side, and the best feasible one is run.
+    grasps_planned: Annotated[int, pydantic.Field(ge=1, le=64)] = 4  # Side by side, in each round.
+    planning_rounds: Annotated[int, pydantic.Field(ge=1, le=64)] = 5
+    retries: pydantic.NonNegativeInt = 3
     noise: NoiseConfig = dataclasses.field(default_factory=NoiseConfig)
+
+
+class Course(NamedTuple):
+    """A plan, with the grasp that it uses and the pose that it gives the target, in the world's frame."""
+
+    plan: Plan
+    grasp: Float[AnyArray, "*world 7"]
+    goal: Float[AnyArray, "*world 7"]
+
+
+class Progress(NamedTuple):
+    tick: Int[AnyArray, "*world"]  # Of the plan,
+    clock: Int[AnyArray, "*world"]  # and of the episode.
+    retries: Int[AnyArray, "*world"]
+    needs_plan: Bool[AnyArray, "*world"]  # Once the present one has run out.
+    failure: Int[AnyArray, "*world"]
 
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Expert:
-    """A `Controller` that runs a table of segments for each world, and gives up when it sees the plan fail."""
+    """A `Controller` that runs a table of segments. When it sees that fail, it lets go and waits for a new one."""
 
-    plan: Plan
-    key: Key[Array, " world"]
-    tick: Int[Array, " world"]
+    course: Course
+    progress: Progress
+    key: UInt32[AnyArray, "*world 2"]
     robot: Robot = dataclasses.field(metadata={"static": True})
-    noise: NoiseConfig = dataclasses.field(metadata={"static": True})
+    config: ExpertConfig = dataclasses.field(metadata={"static": True})
+    period_s: float = dataclasses.field(metadata={"static": True})
 
-    def act(self, state: Float[Array, "world state"]) -> tuple[Self, Command]:
-        return dataclasses.replace(self, tick=self.tick + 1), jax.vmap(_command)(self, state)
+    def act(self, state: Float[Array, "world state"]) -> tuple["Expert", Command]:
+        return jax.vmap(_act)(self, state)
 
-
-@jax.jit(static_argnames=("robot", "task", "config", "period_s"))
-def plan_expert(robot: Robot, task: Task, config: ExpertConfig, period_s: float, bank: Bank, scenes: Scene) -> Expert:
-    def plan_scene(scene: Scene) -> Plan:
-        arm, world_from_base, target = scene.joints[: robot.arm_dof], to_se3(scene.base_pose), take(scene.props, TARGET)
-        everything = jax.tree.map(lambda *parts: jnp.concatenate(parts), scene.props, scene.fixtures)
-        obstacles = place_colliders(bank.colliders, everything)
-        grasps, costs = rank_grasps(
-            robot,
-            bank.grasps[target.asset],
-            bank.grasp_count[target.asset],
-            to_se3(target.pose),
-            world_from_base @ tool_pose(robot, arm),
-            obstacles,
-            config.grasps_planned,
-        )
-        plans = jax.vmap(
-            lambda grasp: plan_moves(robot, period_s, world_from_base, arm, task.solve(config.skills, grasp), obstacles)
-        )(grasps)
-        plans = plans._replace(feasible=plans.feasible & jnp.isfinite(costs))
-        return take(plans, plans.feasible.argmax())
-
-    keys = jax.random.wrap_key_data(scenes.key, impl="threefry2x32")
-    return Expert(jax.vmap(plan_scene)(scenes), keys, jnp.zeros(len(keys), jnp.int32), robot, config.noise)
+    @jax.jit
+    def waiting(self) -> Bool[Array, "*world"]:
+        return self.progress.needs_plan & (self.progress.tick >= self.course.plan.ticks.sum(-1))
 
 
-def _command(expert: Expert, state: Float[Array, " state"]) -> Command:
-    plan, robot, tick = expert.plan, expert.robot, expert.tick
-    ends = plan.ticks.cumsum()
+def _act(expert: Expert, state: Float[Array, " state"]) -> tuple[Expert, Command]:
+    robot, (plan, grasp, goal), progress = expert.robot, expert.course, expert.progress
+    ends, tick, waiting = plan.ticks.cumsum(), progress.tick, expert.waiting()
     segment = (tick >= ends[:-1]).sum()
     elapsed = tick + 1 - (ends - plan.ticks)[segment]
     knot = KNOTS * jnp.minimum(elapsed / jnp.maximum(plan.moving_ticks[segment], 1), 1)
@@ -84,20 +79,46 @@ def _command(expert: Expert, state: Float[Array, " state"]) -> Command:
     target = (weights[:, None] * plan.waypoints[segment]).sum(0)
     grip = jnp.where(plan.closed[segment], robot.gripper_command.high, robot.gripper_command.low)
 
-    arm = state[: robot.arm_dof]
+    arm, noise = state[: robot.arm_dof], expert.config.noise
     tool, jacobian = tool_jacobian(robot, arm)
-    drift_key, jitter_key = jax.random.split(expert.key)
+    key = jax.random.wrap_key_data(expert.key, impl="threefry2x32")
+    drift_key, jitter_key = jax.random.fold_in(key, 0), jax.random.fold_in(key, 1)
     ticks_to_contact = jnp.where(plan.closed, ends - plan.ticks, ends[-1]).min() - tick
-    aim = target + least_squares(jacobian, drift(expert.noise, drift_key, tick, ticks_to_contact))
+    # A retry starts among the objects, where there is no room to wander.
+    aim = target + (progress.retries == 0) * least_squares(jacobian, drift(noise, drift_key, tick, ticks_to_contact))
     lag_m, lag_rad = jnp.linalg.norm(pose_error(tool_pose(robot, aim), tool).reshape(2, 3), axis=1)
-    failure = jnp.select(
+    noisy = aim + least_squares(jacobian, jitter(noise, jax.random.fold_in(jitter_key, progress.clock), lag_m))
+    noisy = jnp.clip(noisy, *robot.arm_limits_rad)
+
+    trouble = ~progress.needs_plan * jnp.select(
         [
-            ~plan.feasible,
             plan.carrying[segment] & (robot.gap_m(state) < EMPTY_GAP_M),
             (lag_m > OFF_TRACK_M) | (lag_rad > OFF_TRACK_RAD),
         ],
-        [Failure.NO_PLAN, Failure.EMPTY_GRASP, Failure.OFF_TRACK],
+        [Failure.EMPTY_GRASP, Failure.OFF_TRACK],
     )
-    noisy = aim + least_squares(jacobian, jitter(expert.noise, jax.random.fold_in(jitter_key, tick), lag_m))
-    noisy = jnp.clip(noisy, *robot.arm_limits_rad)
-    return Command(jnp.append(target, grip), jnp.append(noisy, grip), plan.phase[segment], tick >= ends[-1], failure)
+    retry = (trouble > 0) & (progress.retries < expert.config.retries)
+    command = Command(
+        action=jnp.append(target, grip),
+        executed=jnp.append(noisy, grip),
+        done=(tick >= ends[-1]) & ~progress.needs_plan & ~retry,
+        waiting=waiting,
+        failure=jnp.where(progress.failure > 0, progress.failure, trouble * ~retry),
+        notes={"phase": plan.phase[segment], "retries": progress.retries, "grasp_pose": grasp, "goal_pose": goal},
+    )
+    progress = progress._replace(
+        tick=jnp.where(retry, 0, tick + ~waiting),
+        clock=progress.clock + ~waiting,
+        retries=progress.retries + retry,
+        needs_plan=progress.needs_plan | retry,
+    )
+    plan = choose(retry, _let_go(plan, arm, math.ceil(RECOVERY_S / expert.period_s)), plan)
+    return dataclasses.replace(expert, course=Course(plan, grasp, goal), progress=progress), command
+
+
+def _let_go(like: Plan, arm: Float[Array, " arm"], ticks: int) -> Plan:
+    """Holds the arm where it is, with the hand open."""
+    blank = jax.tree.map(jnp.zeros_like, like)
+    return blank._replace(
+        waypoints=blank.waypoints + arm, ticks=blank.ticks.at[0].set(ticks), phase=blank.phase + Phase.OPEN.value
+    )

@@ -1,10 +1,23 @@
 """Skills: the moves that bring something about, at the speeds of section 5 of MolmoBot."""
 
-import jax.numpy as jnp
-from jaxlie import SE3
+from typing import NamedTuple
 
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxlie import SE3
+from jaxtyping import Array, Bool, Float
+
+from mbjax.core.arrays import choose
 from mbjax.core.config import NonNegative, Positive, record
-from mbjax.sim.planning.plan import Move, Phase
+from mbjax.sim.planning.collision import clearance_m
+from mbjax.sim.planning.plan import Move, Phase, Situation
+from mbjax.sim.robots.kinematics import tool_pose
+from mbjax.sim.robots.robot import Robot
+from mbjax.sim.scenes.scene import PARTNER, TARGET
+
+DETOUR_M = 0.1
+SPOTS, SPOT_GAP_M, SPOT_INSET_M, DROP_M = 32, (0.005, 0.025), 0.03, 0.01
 
 
 @record
@@ -13,17 +26,114 @@ class SkillConfig:
     careful_m_s: Positive = 0.08
     pregrasp_m: Positive = 0.04
     lift_m: Positive = 0.08
+    preplace_m: Positive = 0.07
+    retreat_m: Positive = 0.05
     settle_s: NonNegative = 0.1
     close_s: Positive = 0.5
+    open_s: Positive = 0.25
+    home_s: Positive = 4.0
+    idle_s: NonNegative = 2.0
 
 
-def pick(config: SkillConfig, grasp: SE3) -> list[Move]:
-    def above(height_m: float) -> SE3:
-        return SE3.from_translation(jnp.array([0, 0, height_m])) @ grasp
+class Attempt(NamedTuple):
+    """One way to go about a task."""
 
+    robot: Robot
+    config: SkillConfig
+    now: Situation
+    grasp: SE3
+    detour: Bool[Array, ""]  # Whether to travel high above everything, where the paper would go straight.
+
+
+class Route(NamedTuple):
+    moves: list[Move]
+    goal: SE3  # Where the tool takes the target.
+
+
+def pick(attempt: Attempt) -> Route:
+    config, grasp = attempt.config, attempt.grasp
+    goal = _raised(grasp, config.lift_m)
+    lift = Move(Phase.LIFT, goal, config.careful_m_s, config.settle_s, closed=True, carrying=True)
+    return Route([*_grasp(attempt, _raised(grasp, config.pregrasp_m)), lift], goal)
+
+
+def place_on(attempt: Attempt) -> Route:
+    """Lets go over the middle of the partner, level with its top."""
+    now = attempt.now
+    across = now.props.translation()[PARTNER, :2] - now.props.translation()[TARGET, :2]
+    return _move_by(attempt, jnp.append(across, now.bounds[PARTNER, 1, 2] - now.bounds[TARGET, 0, 2]))
+
+
+def place_next_to(attempt: Attempt) -> Route:
+    """Lets go at a free spot beside the partner, where the boxes around the two are a small gap apart."""
+    now, (angle, gap_m, luck) = attempt.now, jax.random.uniform(attempt.now.key, (3, SPOTS))
+    centers, halves = now.bounds.mean(1), (now.bounds[:, 1] - now.bounds[:, 0]) / 2
+    direction = jnp.stack([jnp.cos(2 * np.pi * angle), jnp.sin(2 * np.pi * angle)], axis=1)
+    apart_m = (halves[TARGET] + halves[PARTNER])[:2] + (SPOT_GAP_M[0] + gap_m * np.ptp(SPOT_GAP_M))[:, None]
+    spots = centers[PARTNER, :2] + direction * (apart_m / jnp.abs(direction)).min(1, keepdims=True)
+    rise_m = now.bounds[PARTNER, 0, 2] + DROP_M - now.bounds[TARGET, 0, 2]
+    shifts = jnp.column_stack([spots - centers[TARGET, :2], jnp.full(SPOTS, rise_m)])
+    others = now.obstacles.without(now.obstacles.owner == TARGET)
+    in_the_way = jnp.vstack([box_points(now.bounds[TARGET]), attempt.grasp @ attempt.robot.hand_probe])
+
+    room_m = jax.vmap(lambda shift: clearance_m(others, SE3.from_translation(shift), in_the_way))(shifts)
+    local = now.surface.local(centers[TARGET] + shifts)
+    inset_m = (now.surface.half[:, :2] - jnp.abs(jnp.hstack(local[:2]))).min(1)
+    free = (room_m > 0.003) & (inset_m > SPOT_INSET_M + halves[TARGET, :2].max() / 2)
+    free &= attempt.robot.reaches(now.base.inverse() @ (attempt.grasp.translation() + shifts))
+    return _move_by(attempt, shifts[(free + luck).argmax()])
+
+
+def box_points(bounds: Float[Array, "2 3"]) -> Float[Array, "point 3"]:
+    """The corners of a box, and the middles of its upright edges and of its top and bottom."""
+    shares = np.array([(x, y, z) for x in (0, 0.5, 1) for y in (0, 0.5, 1) for z in (0, 1)], np.float32)
+    return bounds[0] + shares * (bounds[1] - bounds[0])
+
+
+def _grasp(attempt: Attempt, pregrasp: SE3) -> list[Move]:
+    config, above = attempt.config, _raised(pregrasp, attempt.detour * DETOUR_M)
     return [
-        Move(Phase.PREGRASP, above(config.pregrasp_m), config.travel_m_s),
-        Move(Phase.GRASP, grasp, config.careful_m_s, config.settle_s),
+        Move(Phase.PREGRASP, _level_with(attempt.now.tool, above), config.travel_m_s),
+        Move(Phase.PREGRASP, above, config.travel_m_s),
+        Move(Phase.PREGRASP, pregrasp, config.travel_m_s),
+        Move(Phase.GRASP, attempt.grasp, config.careful_m_s, config.settle_s),
         Move(Phase.CLOSE, wait_s=config.close_s, closed=True),
-        Move(Phase.LIFT, above(config.lift_m), config.careful_m_s, config.settle_s, closed=True, carrying=True),
     ]
+
+
+def _move_by(attempt: Attempt, shift: Float[Array, "3"]) -> Route:
+    """Picks the target up, puts it down so far away, and goes home."""
+    robot, config, now, grasp, detour = attempt
+    tallest_m = now.bounds[1:, 1, 2].max() - now.bounds[TARGET, 0, 2]
+    rise_m = jnp.maximum(shift[2], 0) + config.preplace_m
+    lifted = _raised(grasp, jnp.maximum(rise_m, jnp.where(detour, tallest_m + 0.02, 0)))
+    goal = SE3.from_translation(shift) @ grasp
+    retreat, home = _backed(goal, config.retreat_m), jnp.array(robot.home_rad)
+    above = _raised(retreat, detour * DETOUR_M)
+    over_home = _level_with(now.base @ tool_pose(robot, home), above)
+    moves = [
+        *_grasp(attempt, _backed(grasp, config.pregrasp_m)),
+        Move(Phase.LIFT, lifted, config.careful_m_s, closed=True, carrying=True),
+        Move(Phase.PREPLACE, _level_with(goal, lifted), config.travel_m_s, closed=True, carrying=True),
+        Move(Phase.PLACE, goal, config.careful_m_s, config.settle_s, closed=True, carrying=True),
+        Move(Phase.OPEN, wait_s=config.open_s),
+        Move(Phase.RETREAT, retreat, config.travel_m_s, config.settle_s),
+        Move(Phase.HOME, above, config.travel_m_s),
+        Move(Phase.HOME, choose(detour, over_home, above), config.travel_m_s),
+        Move(Phase.HOME, joints=home, duration_s=config.home_s, wait_s=config.settle_s),
+        Move(Phase.IDLE, wait_s=config.idle_s),
+    ]
+    return Route(moves, goal)
+
+
+def _raised(pose: SE3, height_m: Float[Array, ""] | float) -> SE3:
+    return SE3.from_translation(jnp.array([0, 0, height_m])) @ pose
+
+
+def _backed(pose: SE3, distance_m: float) -> SE3:
+    return pose @ SE3.from_translation(jnp.array([0, 0, -distance_m]))
+
+
+def _level_with(pose: SE3, other: SE3) -> SE3:
+    """Raised to the height of the other, if it is lower."""
+    return _raised(pose, jnp.maximum(other.translation()[2] - pose.translation()[2], 0))

@@ -1,36 +1,32 @@
-"""A task is data: a phrase, the skills that solve it, and the predicates that judge it."""
+"""A task is data: the roles of its props, the skill that solves it, and the predicates that judge it."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from jaxlie import SE3
-from jaxtyping import Array, Bool
-
-from mbjax.sim.physics.seam import Reading
-from mbjax.sim.planning.plan import Move
-from mbjax.sim.scenes.scene import TARGET, Scene
+from mbjax.core.language import Wording
 from mbjax.sim.tasks import skills
+from mbjax.sim.tasks.predicates import Facts, Truth, lifted, placed_next_to, placed_on, touched
 
-MIN_LIFT_M = 0.01
-
-TaskName = Literal["pick"]
-Predicate = Callable[[Scene, Reading], Bool[Array, "*world"]]
+TaskName = Literal["pick", "place", "place_next_to", "place_color"]
+# A `twin` is a copy of the receptacle in another color. It makes color the only way to name the right one.
+Role = Literal["target", "receptacle", "reference", "twin"]
 
 
 class Task(NamedTuple):
-    phrase: str  # A format string over the props' names, in the order of their slots.
-    solve: Callable[[skills.SkillConfig, SE3], list[Move]]  # Given a grasp of the target.
-    stages: tuple[Predicate, ...]  # Steps on the way to success, which is the last of them.
+    roles: tuple[Role, ...]  # Of the first props. The rest are distractors.
+    wording: Wording
+    solve: Callable[[skills.Attempt], skills.Route]
+    stages: tuple[Callable[[Facts], Truth], ...]  # Steps on the way to success, which is the last of them.
+
+    @property
+    def named_roles(self) -> tuple[Role, ...]:
+        """Those that the instruction speaks of, and that the cameras must see."""
+        return self.roles[:2]
 
 
-def touched(scene: Scene, reading: Reading) -> Bool[Array, "*world"]:
-    return reading.robot_contacts > 0
-
-
-def lifted(scene: Scene, reading: Reading) -> Bool[Array, "*world"]:
-    """MolmoBot's pick rule: the target is above its start, and touches the robot and nothing else."""
-    rise_m = reading.configuration.prop_poses[..., TARGET, 2] - scene.props.pose[..., TARGET, 2]
-    return (rise_m >= MIN_LIFT_M) & touched(scene, reading) & (reading.other_contacts == 0)
-
-
-TASKS: dict[TaskName, Task] = {"pick": Task("Pick up the {0}", skills.pick, (touched, lifted))}
+TASKS: dict[TaskName, Task] = {
+    "pick": Task(("target",), "pick", skills.pick, (touched, lifted)),
+    "place": Task(("target", "receptacle"), "place", skills.place_on, (touched, lifted, placed_on)),
+    "place_next_to": Task(("target", "reference"), "next_to", skills.place_next_to, (touched, lifted, placed_next_to)),
+    "place_color": Task(("target", "receptacle", "twin"), "place", skills.place_on, (touched, lifted, placed_on)),
+}

@@ -1,0 +1,69 @@
+"""Instructions: the plain one that is stored and evaluated, and the many ways to say it in training."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from mbjax.core.episode import Episode
+
+Wording = Literal["pick", "place", "next_to"]
+Phrases = Sequence[tuple[str, float]]  # Ways to refer to one object, each with its probability.
+
+MIN_PROBABILITY, WORDS_PER_FOLD = 0.1, 4
+
+
+def _each(pattern: str, *words: str) -> tuple[str, ...]:
+    return tuple(pattern.replace("*", word) for word in words)
+
+
+_INTO = ("in", "on", "in or on")
+_BESIDE = ("next to", "near")
+# Groups of templates. The first of all is the plain instruction. {0} is the target, and {1} its partner.
+TEMPLATES: dict[Wording, tuple[tuple[str, ...], ...]] = {
+    "pick": (_each("* the {0}", "Pick up", "Lift", "Grab", "Take", "Get"),),
+    "place": (
+        _each("Pick up the {0} and place it * the {1}", *reversed(_INTO)),
+        _each("Put the {0} * the {1}.", *_INTO),
+        _each("Place the {0} * the {1}.", *_INTO),
+        _each("Move the {0} * the {1}.", "to", "into", "onto"),
+        _each("Grab the {0} and put it * the {1}.", "in", "on"),
+        _each("Take the {0} and set it * the {1}.", "in", "on"),
+        _each("Lift the {0}. Leave it * the {1}.", "in", "on"),
+        _each("* the {0} over to the {1}.", "Bring", "Carry", "Transfer"),
+        _each("Please put the {0} * the {1}.", "in", "on"),
+        _each("Could you place the {0} * the {1}?", "in", "on"),
+        _each("I would like the {0} * the {1}.", "in", "on"),
+        _each("The {0} goes * the {1}.", "in", "on"),
+        _each("{0} * {1}", "in", "on", "to"),
+    ),
+    "next_to": (
+        _each("Pick up the {0} and place it * the {1}", *_BESIDE),
+        _each("Put the {0} * the {1}.", *_BESIDE, "beside"),
+        _each("Place the {0} * the {1}.", *_BESIDE, "beside"),
+        _each("Move the {0} * the {1}.", *_BESIDE, "close to"),
+        _each("Grab the {0} and set it down * the {1}.", *_BESIDE),
+        _each("Take the {0} and leave it * the {1}.", *_BESIDE),
+        _each("Please put the {0} * the {1}.", *_BESIDE),
+        _each("Could you move the {0} * the {1}?", *_BESIDE),
+        _each("The {0} belongs * the {1}.", *_BESIDE),
+        _each("{0} * {1}", *_BESIDE),
+    ),
+}
+
+
+def plain_instruction(wording: Wording, names: Sequence[str]) -> str:
+    return TEMPLATES[wording][0][0].format(*names)
+
+
+def varied_instruction(rng: np.random.Generator, episode: Episode) -> str:
+    """Section 6 of MolmoBot: likely and short phrases, in any template, in either case, with or without stops."""
+    wording, names = episode.notes["wording"], []
+    for options in episode.notes["phrases"].values():
+        likely = [phrase for phrase, share in options if share > MIN_PROBABILITY] or [phrase for phrase, _ in options]
+        weights = np.exp(-np.array([len(phrase.split()) for phrase in likely]) / WORDS_PER_FOLD)
+        names.append(likely[rng.choice(len(likely), p=weights / weights.sum())])
+    group = TEMPLATES[wording][rng.integers(len(TEMPLATES[wording]))]
+    text = group[rng.integers(len(group))].format(*names)
+    text = text.lower() if rng.random() < 0.5 else text
+    return text.replace(".", "") if rng.random() < 0.5 else text

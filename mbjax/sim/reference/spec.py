@@ -1,0 +1,127 @@
+"""One scene as an ordinary MuJoCo model, with no slots. It opens in MuJoCo's viewer and renderer."""
+
+from collections.abc import Mapping
+
+import mujoco
+import numpy as np
+
+from mbjax.core.arrays import take
+from mbjax.sim import poses
+from mbjax.sim.assets.asset import WHITE, Texture
+from mbjax.sim.assets.meshes import Look, Mesh
+from mbjax.sim.assets.things import Thing
+from mbjax.sim.physics.contacts import SURFACE, add_sensors, prop_name
+from mbjax.sim.robots.robot import COLLIDER_GROUP, LOOKS_GROUP
+from mbjax.sim.scenes.scene import PARTNER, WORLD, Scene
+
+SLIPPERY = (0.01, 0, 0)  # MuJoCo takes the larger of two frictions, so with this a prop's own applies to furniture.
+LIGHT_DISTANCE_M = 1.2
+
+
+def add_contacts(spec: mujoco.MjSpec, scene: Scene) -> None:
+    """Puts the robot of `spec` in the scene, among all of its colliders."""
+    base, links = spec.worldbody.first_body(), spec.bodies[1:]
+    base.pos, base.quat = np.split(scene.setup.base_pose, [3])
+    for link in links:
+        link.gravcomp = 1
+    spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), group=COLLIDER_GROUP, friction=SLIPPERY)
+    for slot, (thing, (mass_kg, inertia, friction)) in enumerate(
+        zip(scene.props, zip(*scene.dynamics, strict=True), strict=True)
+    ):
+        body = spec.worldbody.add_body(name=prop_name(slot), pos=thing.pose[:3], quat=thing.pose[3:])
+        body.explicitinertial, body.ipos, body.mass, body.inertia = True, (0, 0, 0), mass_kg, inertia
+        body.add_freejoint()
+        for collider in zip(*thing.asset.colliders, strict=True):
+            _add_collider(body, *collider, (friction, 0, 0))
+    if len(scene.props) <= PARTNER:
+        spec.worldbody.add_body(name=prop_name(PARTNER))
+    surface, number = spec.worldbody.add_body(name=SURFACE), 0
+    for thing in (*scene.fixtures, *scene.decor):
+        body = spec.worldbody.add_body()
+        for collider in zip(*thing.asset.colliders.moved(thing.pose), strict=True):
+            _add_collider(surface if number == scene.surface else body, *collider, SLIPPERY)
+            number += 1
+    add_sensors(spec, base.name)
+
+
+def add_looks(spec: mujoco.MjSpec, scene: Scene, mounts: Mapping[int, tuple[str, poses.Pose]]) -> None:
+    """After `add_contacts`. For each link with a camera, `mounts` gives a body and the link's pose in that body.
+
+    A geom's `userdata` numbers its thing among the props, fixtures and decor.
+    """
+    for number, thing in enumerate((*scene.props, *scene.fixtures, *scene.decor)):
+        moves = number < len(scene.props)
+        body = (
+            spec.body(prop_name(number)) if moves else spec.worldbody.add_body(pos=thing.pose[:3], quat=thing.pose[3:])
+        )
+        add_thing(spec, body, thing, number)
+    for i, (link, pose, fov_y_rad) in enumerate(zip(*scene.setup.cameras, strict=True)):
+        name, body_from_link = ("world", poses.upright()) if link == WORLD else mounts[link]
+        pose = poses.compose(body_from_link, pose)
+        spec.body(name).add_camera(name=f"camera{i}", pos=pose[:3], quat=pose[3:], fovy=np.degrees(fov_y_rad))
+    _add_lights(spec, scene)
+
+
+def add_thing(spec: mujoco.MjSpec, body: mujoco.MjsBody, thing: Thing, number: int) -> None:
+    """Adds a mesh for each color and texture that the thing has."""
+    mesh, material = thing.asset.mesh, thing.material
+    looks, parts = np.unique(np.column_stack([mesh.look, mesh.color]), axis=0, return_inverse=True)
+    for part, (look, *color) in enumerate(looks):
+        name, own = f"looks{number}/{part}", take(mesh, parts == part)
+        texture = {Look.MATERIAL: material.texture, Look.IMAGE: thing.asset.image}.get(look, WHITE)
+        tint, size_m = (material.color, material.texture_size_m) if look == Look.MATERIAL else (1, 1)
+        paint = spec.add_material(
+            name=name,
+            rgba=np.append(np.multiply(color, tint), 1),
+            specular=material.gloss,
+            shininess=material.shininess,
+        )
+        if len(texture.pixels) > 1:
+            paint.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = _texture(spec, texture)
+        _add_mesh(spec, name, own._replace(uv=own.uv / size_m))
+        unseen = {"contype": 0, "conaffinity": 0, "mass": 0, "group": LOOKS_GROUP}
+        body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, material=name, userdata=[number], **unseen)
+
+
+def _add_collider(
+    body: mujoco.MjsBody, shape: int, size: np.ndarray, pose: poses.Pose, friction: tuple[float, ...]
+) -> None:
+    body.add_geom(
+        type=mujoco.mjtGeom(shape), size=size, pos=pose[:3], quat=pose[3:], friction=friction, group=COLLIDER_GROUP
+    )
+
+
+def _add_mesh(spec: mujoco.MjSpec, name: str, mesh: Mesh) -> None:
+    mesh = take(mesh, np.arange(max(len(mesh.look), 2)) % len(mesh.look))  # MuJoCo wants four vertices.
+    added = spec.add_mesh(name=name, inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
+    added.uservert, added.usernormal, added.usertexcoord = mesh.corners.ravel(), mesh.normals.ravel(), mesh.uv.ravel()
+    added.userface = np.arange(3 * len(mesh.look))
+
+
+def _texture(spec: mujoco.MjSpec, texture: Texture) -> str:
+    if spec.texture(texture.digest) is None:
+        side = len(texture.pixels)
+        added = spec.add_texture(name=texture.digest, type=mujoco.mjtTexture.mjTEXTURE_2D, width=side, height=side)
+        added.data = texture.pixels.tobytes()
+    return texture.digest
+
+
+def _add_lights(spec: mujoco.MjSpec, scene: Scene) -> None:
+    lighting = scene.lighting
+    spec.visual.headlight.diffuse = spec.visual.headlight.specular = (0, 0, 0)
+    spec.visual.headlight.ambient = 1.15 * lighting.ambient
+    spec.stat.center, spec.stat.extent = lighting.focus, 1
+    spec.visual.map.znear = 0.005
+    for i, (position, color) in enumerate(zip(lighting.position, lighting.color, strict=True)):
+        # OpenGL lights each vertex, and a wall has only four, so every light is directional. Each is moved in under
+        # the ceiling, which in MuJoCo would shadow the room from behind.
+        toward = (position - lighting.focus) / np.linalg.norm(position - lighting.focus)
+        spec.worldbody.add_light(
+            type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
+            pos=lighting.focus + LIGHT_DISTANCE_M * toward,
+            dir=-toward,
+            diffuse=color,
+            specular=color,
+            castshadow=i == 0,
+            active=color.any(),
+        )

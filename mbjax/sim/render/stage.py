@@ -1,0 +1,87 @@
+"""Packs the things of one scene into arrays of a few fixed sizes. A device never holds more than the scenes in use."""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int, UInt32
+
+from mbjax.core.arrays import AnyArray, floats, pad_rows, single_precision
+from mbjax.sim.assets.asset import Asset
+from mbjax.sim.assets.things import Thing
+from mbjax.sim.render.mipmaps import pack_textures
+
+PATCH = 16  # Triangles are culled, fetched and posed this many at a time.
+# Patches, things and texels of the smallest stage. Each larger one, which is compiled apart, has so many times more.
+SMALLEST, GROWTH = np.array([512, 64, 2**19]), np.array([4, 8, 4])
+
+
+class Lighting(NamedTuple):
+    """Point lights, of which the first few cast shadows. One that is far away serves as a directional light."""
+
+    ambient: Float[AnyArray, "3"]
+    position: Float[AnyArray, "light 3"]
+    color: Float[AnyArray, "light 3"]
+    focus: Float[AnyArray, "3"]  # Shadows are drawn around this point.
+
+
+class Patches(NamedTuple):
+    """Runs of triangles, in the frames of their things. Padding has no area."""
+
+    triangles: Float[AnyArray, "patch 28 triangle"]  # The fields of `Mesh`, flattened and joined.
+    center: Float[AnyArray, "patch 3"]
+    radius: Float[AnyArray, " patch"]  # 0 for padding.
+
+
+class Paints(NamedTuple):
+    color: Float[AnyArray, "thing 3"]
+    texture: Int[AnyArray, " thing"]  # A handle from `pack_textures`, as `image` is.
+    image: Int[AnyArray, " thing"]
+    texture_size_m: Float[AnyArray, " thing"]
+    gloss: Float[AnyArray, " thing"]
+    shininess: Float[AnyArray, " thing"]
+
+
+class Stage(NamedTuple):
+    patches: Patches
+    owner: Int[AnyArray, " patch"]
+    poses: Float[AnyArray, "thing 7"]
+    paints: Paints
+    texels: UInt32[AnyArray, " texel"]
+    lighting: Lighting
+
+
+def build_stage(things: Sequence[Thing], lighting: Lighting) -> Stage:
+    assets, places, materials = zip(*things, strict=True)
+    color, textures, size_m, gloss, shininess = zip(*materials, strict=True)
+    parts = list(map(_cut, assets))
+    owner = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part.radius) for part in parts])
+    texels, handles = pack_textures([*textures, *(asset.image for asset in assets)])
+    room = SMALLEST
+    while (room < (len(owner), len(things), len(texels))).any():
+        room = room * GROWTH
+
+    def table(rows: object) -> np.ndarray:
+        return pad_rows(single_precision(np.array(rows)), room[1], "edge")
+
+    amounts = (table(floats(rows)) for rows in (size_m, gloss, shininess))
+    return Stage(
+        patches=Patches(*(pad_rows(np.concatenate(field), room[0]) for field in zip(*parts, strict=True))),
+        owner=pad_rows(owner, room[0]),
+        poses=table(places),
+        paints=Paints(table(floats(color)), *map(table, handles.reshape(2, -1)), *amounts),
+        texels=pad_rows(texels, room[2]),
+        lighting=Lighting(*map(floats, lighting)),
+    )
+
+
+@functools.lru_cache(512)
+def _cut(asset: Asset) -> Patches:
+    count = len(asset.mesh.look)
+    rows = -(-count // PATCH) * PATCH
+    flat = pad_rows(np.hstack([field.reshape(count, -1) for field in asset.mesh], dtype=np.float32), rows)
+    corners = pad_rows(asset.mesh.corners, rows, "edge").reshape(-1, 3 * PATCH, 3)
+    center = (corners.min(1) + corners.max(1)) / 2
+    radius = np.linalg.norm(corners - center[:, None], axis=-1).max(1)
+    return Patches(np.ascontiguousarray(flat.reshape(-1, PATCH, flat.shape[1]).swapaxes(1, 2)), center, radius)

@@ -1,0 +1,79 @@
+"""What physics, planning and judging need of many scenes, padded into arrays."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Float, Int
+
+from mbjax.core.arrays import AnyArray, pad_rows, single_precision, stack, take
+from mbjax.sim import poses
+from mbjax.sim.assets import colliders
+from mbjax.sim.assets.colliders import MAX_PER_PROP, Colliders
+from mbjax.sim.assets.grasps import MAX_GRASPS
+from mbjax.sim.assets.things import Thing, placed_colliders
+from mbjax.sim.robots.robot import Robot
+from mbjax.sim.scenes.scene import Dynamics, Scene, Setup
+
+BOXES = 64  # Of furniture within the robot's reach.
+PARKING_M = np.array([-20.0, 0, 5])  # Padding waits in a row from here.
+
+
+class Layout(NamedTuple):
+    """A padding prop or box has no colliders."""
+
+    setup: Setup
+    prop_poses: Float[AnyArray, "*world prop 7"]
+    prop_colliders: Colliders  # In their props' frames, with the axes (world, prop, collider).
+    dynamics: Dynamics
+    boxes: Colliders  # The work surface, and then the others from the nearest to the robot's route.
+    grasps: Float[AnyArray, "*world grasp 7"]
+    grasp_count: Int[AnyArray, "*world"]
+
+
+def lay_out(robot: Robot, scenes: Sequence[Scene], props: int) -> Layout:
+    return jax.tree.map(single_precision, stack([_lay_out(robot, scene, props) for scene in scenes]))
+
+
+def furniture_boxes(fixtures: Sequence[Thing], decor: Sequence[Thing] = ()) -> Colliders:
+    """The fixtures' boxes in order, and then one around each piece of decor."""
+    low, high = np.reshape([thing.asset.bounds for thing in decor], (-1, 2, 3)).swapaxes(0, 1)
+    places = np.reshape([thing.pose for thing in decor], (-1, 7))
+    centers = np.hstack([poses.apply(places, (low + high) / 2), places[:, 3:]])
+    around = Colliders(np.full(len(decor), colliders.Shape.BOX), (high - low) / 2, centers)
+    return colliders.join([placed_colliders(fixtures)[0], around])
+
+
+def _lay_out(robot: Robot, scene: Scene, props: int) -> Layout:
+    spare, setup = props - len(scene.props), scene.setup
+    prop_poses = np.array([thing.pose for thing in scene.props])
+    own = [thing.asset.colliders for thing in scene.props] + [colliders.NONE] * spare
+    return Layout(
+        setup=setup,
+        prop_poses=np.vstack([prop_poses, _parking(spare, row=0)]),
+        prop_colliders=stack([_padded(part, MAX_PER_PROP, poses.upright()) for part in own]),
+        dynamics=Dynamics(*(pad_rows(field, props, "edge") for field in scene.dynamics)),
+        boxes=_padded(_within_reach(robot, scene, prop_poses[:, :3]), BOXES, _parking(BOXES, row=1)),
+        grasps=pad_rows(scene.grasps, MAX_GRASPS, "edge"),
+        grasp_count=np.array(len(scene.grasps)),
+    )
+
+
+def _within_reach(robot: Robot, scene: Scene, spots: Float[np.ndarray, "prop 3"]) -> Colliders:
+    boxes, setup = furniture_boxes(scene.fixtures, scene.decor), scene.setup
+    shoulder, hand = poses.apply(setup.base_pose, [(0, 0, robot.shoulder_m), robot.posed(setup.joints).tool])
+    distances_m = boxes.distances(np.vstack([shoulder, hand, spots]))
+    from_route_m = np.where(distances_m[:, 0] < robot.span_m, distances_m[:, 1:].min(1), np.inf)
+    from_route_m[scene.surface] = -np.inf
+    return take(boxes, from_route_m.argsort(kind="stable")[: min((from_route_m < np.inf).sum(), BOXES)])
+
+
+def _padded(some: Colliders, count: int, idle: poses.Pose) -> Colliders:
+    pose = np.broadcast_to(idle, (count, 7)).copy()
+    pose[: len(some.pose)] = some.pose
+    return Colliders(pad_rows(some.shape, count), pad_rows(some.size, count), pose)
+
+
+def _parking(count: int, row: int) -> poses.Pose:
+    return poses.upright(PARKING_M) + np.outer(np.arange(count), -np.eye(7)[0]) + row * np.eye(7)[1]

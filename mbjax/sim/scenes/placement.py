@@ -1,0 +1,70 @@
+"""Finds room for the robot beside a surface, and for objects on one."""
+
+from collections.abc import Callable
+
+import numpy as np
+from jaxtyping import Bool, Float
+
+from mbjax.sim import poses
+from mbjax.sim.assets.asset import Asset
+from mbjax.sim.assets.colliders import Colliders
+from mbjax.sim.houses.house import Room, Surface
+from mbjax.sim.scenes.arrangement import Rejected
+
+BASE_TRIES, SPOT_TRIES = 48, 100
+BASE_DISTANCE_M, FACING_RAD, FREE_RADIUS_M = (0.3, 0.7), np.pi / 4, 0.15
+EDGE_M = 0.015
+
+Spots = Float[np.ndarray, "spot 3"]
+
+
+def place_base(
+    rng: np.random.Generator, room: Room, boxes: Colliders, aim: Float[np.ndarray, "3"], mount_m: float, top_m: float
+) -> poses.Pose:
+    """Near `aim` and roughly facing it, with a free column from the floor up to `top_m`."""
+    distance_m, azimuth = rng.uniform((BASE_DISTANCE_M[0], 0), (BASE_DISTANCE_M[1], 2 * np.pi), (BASE_TRIES, 2)).T
+    spots = aim[:2] + distance_m[:, None] * np.column_stack([np.cos(azimuth), np.sin(azimuth)])
+    heights = np.arange(0.1, top_m, FREE_RADIUS_M)
+    columns = np.column_stack([spots.repeat(len(heights), axis=0), np.tile(heights, BASE_TRIES)])
+    free = boxes.distances(columns).min(0).reshape(BASE_TRIES, -1).min(1) > FREE_RADIUS_M
+    free &= ((room.low < spots) & (spots < room.high)).all(1)
+    if not free.any():
+        raise Rejected("no_room_for_robot")
+    best = free.argmax()
+    return poses.upright(np.append(spots[best], mount_m), azimuth[best] + np.pi + rng.uniform(-FACING_RAD, FACING_RAD))
+
+
+def spots_on(rng: np.random.Generator, surface: Surface, inset_m: np.ndarray | float, count: int) -> Spots:
+    return poses.apply(surface.pose, np.append(surface.half_m - inset_m, 0) * rng.uniform(-1, 1, (count, 3)))
+
+
+class Placer:
+    """Keeps track of what stands on one surface. Each object takes up the circle around it."""
+
+    def __init__(self, surface: Surface) -> None:
+        self.surface, self._circles = surface, np.zeros((0, 3))
+
+    def place(
+        self,
+        rng: np.random.Generator,
+        asset: Asset,
+        gap_m: float,
+        allowed: Callable[[Spots], Bool[np.ndarray, " spot"]] | None = None,
+    ) -> poses.Pose | None:
+        """A pose at rest, or None if there is no room."""
+        (low, high), yaw = asset.bounds, rng.uniform(-np.pi, np.pi)
+        half = np.maximum(-low, high)[:2]
+        cos, sin = np.abs([np.cos(yaw), np.sin(yaw)])
+        inset_m, radius_m = half * cos + half[::-1] * sin + EDGE_M, asset.radius_m
+        inset_m = np.minimum(inset_m, radius_m + EDGE_M)
+        if (inset_m > self.surface.half_m).any() or high[2] - low[2] + 0.05 > self.surface.headroom_m:
+            return None
+        spots = spots_on(rng, self.surface, inset_m, SPOT_TRIES if allowed else 4)
+        gaps_m = np.linalg.norm(spots[:, None, :2] - self._circles[:, :2], axis=-1) - self._circles[:, 2] - radius_m
+        free = (gaps_m >= gap_m).all(1) & (allowed(spots) if allowed else True)
+        if not free.any():
+            return None
+        spot = spots[free.argmax()]
+        self._circles = np.vstack([self._circles, np.append(spot[:2], radius_m)])
+        turn = poses.compose(self.surface.pose, poses.upright(yaw_rad=yaw))[3:]
+        return np.concatenate([spot - (0, 0, low[2]), turn])

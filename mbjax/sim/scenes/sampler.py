@@ -1,0 +1,117 @@
+"""Draws scenes. Each is a pure function of the settings, its split, the seed and its number."""
+
+import collections
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from mbjax.core.arrays import take
+from mbjax.core.errors import InputError
+from mbjax.sim import poses
+from mbjax.sim.assets import colliders
+from mbjax.sim.assets.colliders import Colliders
+from mbjax.sim.assets.things import placed_colliders
+from mbjax.sim.robots.robot import Robot
+from mbjax.sim.scenes.arrangement import Arrangement, Draw, Rejected, Source, Split
+from mbjax.sim.scenes.cameras import CameraConfig, draw_cameras
+from mbjax.sim.scenes.layout import furniture_boxes
+from mbjax.sim.scenes.randomization import RandomizationConfig, draw_dynamics, draw_robot_material
+from mbjax.sim.scenes.scene import Rules, Scene, Setup
+from mbjax.sim.scenes.storage import rounded
+from mbjax.sim.scenes.visibility import Sightlines
+from mbjax.sim.tasks.phrases import LanguageConfig, Named, singling_phrases
+from mbjax.sim.tasks.task import Task
+
+MAX_REDRAWS = 1000
+START_CLEARANCE_M = 0.04
+CAMERA_RANGE_M = 1.6
+ADVICE = {
+    "no_room_for_objects": "ask for fewer or smaller objects, or for a smaller gap_m",
+    "no_receptacle_fits": "each receptacle is smaller than the objects, or cannot be painted for the color task",
+    "robot_collides": "raise mount_height_m",
+    "not_visible": "lower CameraConfig.min_share",
+    "ambiguous": "the objects are too alike to be told apart in words",
+}
+
+
+class Drawn(NamedTuple):
+    scene: Scene
+    objects: tuple[Named, ...]  # The props, and then whatever else stands on their surface.
+    notes: dict[str, str]
+    redrawn: collections.Counter[str]  # The scenes that were rejected before this one, by cause.
+
+
+@dataclasses.dataclass(frozen=True)
+class SceneSampler:
+    source: Source
+    robot: Robot
+    task: Task
+    randomization: RandomizationConfig
+    cameras: CameraConfig
+    language: LanguageConfig
+    rules: Rules
+
+    def draw(self, split: Split, seed: int, number: int) -> Drawn:
+        redrawn = collections.Counter[str]()
+        while redrawn.total() < MAX_REDRAWS:
+            try:
+                return self._try(Draw(split, seed, number, redrawn.total()), redrawn)
+            except Rejected as cause:
+                redrawn[str(cause)] += 1
+        causes = [
+            f"{count} for {cause}" + (f" ({ADVICE[cause]})" if cause in ADVICE else "")
+            for cause, count in redrawn.most_common()
+        ]
+        raise InputError(f"{MAX_REDRAWS} scenes in a row were rejected: {'; '.join(causes)}.")
+
+    def _try(self, draw: Draw, redrawn: collections.Counter[str]) -> Drawn:
+        config, robot, arrangement = self.randomization, self.robot, self.source.arrange(draw)
+        objects, named = (*arrangement.props, *arrangement.bystanders), len(self.task.named_roles)
+        if not all(singling_phrases(self.language, objects, index) for index in range(named)):
+            raise Rejected("ambiguous")
+
+        rng, props = draw.stream("start"), tuple(prop.thing for prop in arrangement.props)
+        noise_rad = config.start_joints * rng.uniform(-1, 1, robot.arm_dof) * robot.start_noise_rad
+        joints = np.append(robot.home_rad + noise_rad, np.zeros_like(robot.strokes_m))
+        sightlines = self._check_start(arrangement, joints)
+        cameras, kinds = draw_cameras(draw.stream("cameras"), self.cameras, robot, arrangement.base_pose, sightlines)
+        dynamics, damping = draw_dynamics(config, draw, arrangement, len(joints))
+        key = rng.integers(2**32, size=2, dtype=np.uint32)
+        delays = (
+            rng.integers(*span, endpoint=True) for span in (config.observation_delay_ticks, config.action_delay_ticks)
+        )
+        scene = Scene(
+            setup=Setup(key, arrangement.base_pose, joints, damping, cameras, *delays, rules=self.rules),
+            props=props,
+            dynamics=dynamics,
+            grasps=arrangement.grasps,
+            fixtures=arrangement.fixtures,
+            surface=np.array(arrangement.surface),
+            decor=arrangement.decor,
+            robot_material=draw_robot_material(config, draw),
+            lighting=arrangement.lighting,
+        )
+        return Drawn(rounded(scene), objects, arrangement.notes | {"camera": ", ".join(kinds)}, redrawn)
+
+    def _check_start(self, arrangement: Arrangement, joints: np.ndarray) -> Sightlines:
+        """Rejects a robot that starts in or near anything, or with its hand under anything. Returns what is in view."""
+        posed, base_pose, radii = self.robot.posed(joints), arrangement.base_pose, self.robot.outline.radius
+        hand, arm = poses.apply(base_pose, posed.tool), poses.apply(base_pose, posed.outline)
+        props, boxes = (
+            [prop.thing for prop in arrangement.props],
+            furniture_boxes(arrangement.fixtures, arrangement.decor),
+        )
+        boxes = take(boxes, boxes.distances(hand[None])[:, 0] < CAMERA_RANGE_M)
+        way_up = np.linspace(hand, np.append(hand[:2], max(hand[2], props[0].pose[2] + 0.2)), 6)
+        everything = colliders.join([boxes, placed_colliders(props)[0]])
+        room_m = everything.distances(np.vstack([arm, way_up])) - np.append(radii, np.full(len(way_up), 0.06))
+        if room_m.min() < START_CLEARANCE_M:
+            raise Rejected("robot_collides")
+        spheres = Colliders(
+            np.full(len(arm), colliders.Shape.SPHERE),
+            np.outer(radii, (1, 0, 0)),
+            np.array(list(map(poses.upright, arm))),
+        )
+        spheres = take(spheres, np.isfinite(self.robot.planning_radius_m))
+        return Sightlines(props, len(self.task.named_roles), hand, colliders.join([boxes, spheres]), arrangement.room)

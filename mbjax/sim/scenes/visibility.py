@@ -1,0 +1,57 @@
+"""Estimates by rays how much of a picture the task's objects and the hand would fill."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float
+
+from mbjax.sim import poses
+from mbjax.sim.assets import colliders
+from mbjax.sim.assets.colliders import Colliders
+from mbjax.sim.assets.things import Thing, placed_colliders
+
+SAMPLES = np.vstack([np.zeros(3), 0.6 * np.eye(3), -0.6 * np.eye(3)])  # In a subject's box, which runs from -1 to 1.
+HAND_HALF_M = np.array([0.02, 0.02, 0.02])
+FILL = 0.6  # The share of its box's outline that a typical object covers.
+LENS_ROOM_M = 0.1
+
+
+class Sightlines:
+    """The subjects are the first few props, and then the hand."""
+
+    def __init__(
+        self,
+        props: Sequence[Thing],
+        count: int,
+        hand: Float[np.ndarray, "3"],
+        surroundings: Colliders,
+        room: Float[np.ndarray, "2 3"],
+    ) -> None:
+        low, high = np.array([*(prop.asset.bounds for prop in props[:count]), [-HAND_HALF_M, HAND_HALF_M]]).swapaxes(
+            0, 1
+        )
+        places = np.array([*(prop.pose for prop in props[:count]), poses.upright(hand)])
+        self.subjects = poses.apply(places[:, None], ((low + high)[:, None] + (high - low)[:, None] * SAMPLES) / 2)
+        # Each face of each box, as its normal times its area.
+        self._faces = poses.axes(places) * ((high - low).prod(1, keepdims=True) / (high - low))[:, None]
+        own, owners = placed_colliders(props)
+        self._blockers, self._room = colliders.join([own, surroundings]), room
+        owners = np.append(owners, np.full(len(surroundings.shape), -1))
+        self._may_block = owners[:, None, None] != np.append(np.arange(count), -2)[:, None]
+        half, radius = self._blockers.rounded_boxes()
+        self._halves = (half + 0.8 * radius[:, None]).T[..., None]
+        self._ends = self._blockers.local(self.subjects.reshape(-1, 3))
+
+    def shares(self, camera: poses.Pose, fov_y_deg: float, aspect: float) -> Float[np.ndarray, " subject"]:
+        """All 0 for a camera that is outside the room, or has no room of its own."""
+        seen, slope = (self.subjects - camera[:3]) @ poses.axes(camera), np.tan(np.radians(fov_y_deg) / 2)
+        depth_m = -seen[..., 2]
+        framed = (np.abs(seen[..., :2]) < depth_m[..., None] * slope * np.array([aspect, 1])).all(-1)
+        inside = ((self._room[0] < camera[:3]) & (camera[:3] < self._room[1])).all()
+        if not inside or not framed[:, 0].all() or self._blockers.distances(camera[None, :3]).min() < LENS_ROOM_M:
+            return np.zeros(len(framed))
+        hits = colliders.segments_hit(self._blockers.local(camera[None, :3]), self._ends, self._halves)
+        visible = framed & ~(hits.reshape(-1, *framed.shape) & self._may_block).any(0)
+        # The outline's area times its distance, over the depth cubed, is its area on a picture at unit depth.
+        outline = np.abs(((self.subjects[:, 0] - camera[:3])[..., None] * self._faces).sum(1)).sum(1)
+        return FILL * visible.mean(1) * outline / depth_m[:, 0] ** 3 / (4 * slope**2 * aspect)
