@@ -29,7 +29,7 @@ class CameraConfig:
     height: Side = 352
     # `shoulder` is fixed beside the robot, as in DROID. `free` is a ZED 2 anywhere around the workspace, and `gopro`
     # a wide one. `random` is one of the paper's four in each scene, and `all` is those four, under their own names.
-    outside: Literal["shoulder", "free", "gopro", "random", "all"] = "random"
+    outside: Literal["shoulder", "free", "gopro", "random", "all"] = "free"
     noise: NonNegative = 1.0  # Scales the errors in mounting, aim and field of view.
     # The least share of an outside picture that the task's objects and the hand must each fill. 0 checks nothing.
     min_share: Fraction = 1e-4

@@ -78,7 +78,7 @@ def weigh_phrases(
         margins = rows[:, index] - (np.delete(rows, index, axis=1).max(1) if len(objects) > 1 else 0)
         kept = (margins >= config.min_margin) & (rows[:, index] >= config.min_similarity)
         # Every candidate is true, so where the model doubts them all, the least doubtful will do.
-        kept = np.flatnonzero(kept) if kept.any() else margins.argmax(keepdims=True)
+        kept = np.flatnonzero(kept) if kept.any() else [margins.argmax()]
         shares = scipy.special.softmax(margins[kept] / config.temperature)
         weighed.append([(own[i], float(share)) for i, share in zip(kept, shares, strict=True)])
     return weighed
