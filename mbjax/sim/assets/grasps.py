@@ -6,20 +6,21 @@ A grasp is a pose of the tool in the object's frame. The tool approaches along i
 import itertools
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from scipy.spatial.transform import Rotation
 
 from mbjax.core.arrays import floats
 from mbjax.sim import poses
 from mbjax.sim.assets.colliders import Colliders, Shape
 
-MAX_GRASPS = 128
+MAX_GRASPS, MAX_CANDIDATES = 128, 384
 MAX_WIDTH_M = 0.076
 OPENING_M, FINGER_M = 0.085, 0.03  # The gap between the open fingers, and the room that each needs beyond it.
 PAD_HALF_M, TIP_M = 0.011, 0.019  # Half of a pad's width, and how far it reaches past the tool's center.
 THROAT_M = 0.027  # Anything deeper in the hand than this meets the linkage of the fingers.
-FLOOR_CLEARANCE_M = 0.004
-MIN_BITE_M = 0.007
+FLOOR_CLEARANCE_M = 0.003
+MIN_BITE_M = 0.005
+DRAW_BACK_M = 0.0135  # A linkage such as the 2F-85's is this much shorter open than closed.
 SPACING_M, MAX_POINTS = 0.006, 700
 TILTS_RAD = np.radians([0, 30, -30, 60, -60, 90, -90, 180])
 ALIGNED = np.cos(np.radians(20))
@@ -29,6 +30,8 @@ def find_grasps(colliders: Colliders) -> Float[np.ndarray, "grasp 7"]:
     """Pinches across each collider, from many sides, that meet opposite faces and leave room for the open hand."""
     points, normals = _surface(colliders)
     centers, axes = _candidates(colliders)
+    kept = _best_distinct(centers, axes, MAX_CANDIDATES)
+    centers, axes = centers[kept], axes[kept]
     x, y, z = floats(axes.transpose(2, 0, 1) @ points.T - np.einsum("ca,cai->ic", centers, axes)[..., None])
 
     # The hand goes in as far as the center, unless the object or the surface under it stops it sooner.
@@ -45,11 +48,12 @@ def find_grasps(colliders: Colliders) -> Float[np.ndarray, "grasp 7"]:
     half_width, facing = (high - low)[:, None] / 2, floats(axes[:, :, 1] @ normals.T)
     touches = [pinched & (side * y > half_width - 0.001) & (side * facing > ALIGNED) for side in (1, -1)]
     in_the_way = (np.abs(x) < PAD_HALF_M + 0.004) & (z < TIP_M) & (np.abs(np.abs(y) - 0.056) < 0.056 - MAX_WIDTH_M / 2)
-    holds = ~in_the_way.any(1) & np.all([(touch & (z < TIP_M - MIN_BITE_M)).any(1) for touch in touches], axis=0)
+    bite = TIP_M - MIN_BITE_M - DRAW_BACK_M * np.abs(2 * half_width / OPENING_M) ** 2.5
+    holds = ~in_the_way.any(1) & np.all([(touch & (z < bite)).any(1) for touch in touches], axis=0)
 
     positions = centers + axes[..., 2] * depth[:, None] + axes[..., 1] * (low + high)[:, None] / 2
     grasps = np.column_stack([positions, Rotation.from_matrix(axes, assume_valid=True).as_quat(scalar_first=True)])
-    return _choose(grasps[holds], axes[holds])
+    return floats(grasps[holds][_best_distinct(positions[holds], axes[holds], MAX_GRASPS)])
 
 
 def _candidates(colliders: Colliders) -> tuple[Float[np.ndarray, "grasp 3"], Float[np.ndarray, "grasp 3 3"]]:
@@ -103,11 +107,12 @@ def _surface(colliders: Colliders) -> tuple[Float[np.ndarray, "point 3"], Float[
     return points[outside], normals[outside]
 
 
-def _choose(grasps: Float[np.ndarray, "grasp 7"], axes: Float[np.ndarray, "grasp 3 3"]) -> Float[np.ndarray, "grasp 7"]:
+def _best_distinct(
+    positions: Float[np.ndarray, "grasp 3"], axes: Float[np.ndarray, "grasp 3 3"], count: int
+) -> Int[np.ndarray, " chosen"]:
     """No two alike. Those from above and near the center of mass come first."""
-    cells = np.column_stack(
-        [grasps[:, :3] / 0.008, axes[..., 2] * 4, np.abs(axes[..., 1]) * 6, axes[:, 0, 1] * axes[:, 1, 1] * 4]
-    )
-    distinct = np.unique(cells.round(), axis=0, return_index=True)[1]
-    cost = 0.25 * axes[distinct, 2, 2] + 8 * np.linalg.norm(grasps[distinct, :3], axis=1)
-    return grasps[distinct[cost.argsort(kind="stable")[:MAX_GRASPS]]].astype(np.float32)
+    closing = (axes[:, :, None, 1] * axes[:, None, :, 1]).reshape(-1, 9)  # The same both ways round.
+    cells = np.column_stack([positions / 0.008, axes[..., 2] * 4, closing * 6]).round()
+    distinct = np.unique(cells, axis=0, return_index=True)[1]
+    cost = 0.25 * axes[distinct, 2, 2] + 8 * np.linalg.norm(positions[distinct], axis=1)
+    return distinct[cost.argsort(kind="stable")[:count]]

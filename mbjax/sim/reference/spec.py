@@ -15,6 +15,8 @@ from mbjax.sim.robots.robot import COLLIDER_GROUP, LOOKS_GROUP
 from mbjax.sim.scenes.scene import PARTNER, WORLD, Scene
 
 SLIPPERY = (0.01, 0, 0)  # MuJoCo takes the larger of two frictions, so with this a prop's own applies to furniture.
+# As stiff as the maker's finger pads. At MuJoCo's default, what falls 10 cm sinks through the floor of a pot.
+RIGID = {"solref": (0.004, 1), "solimp": (0.95, 0.99, 0.001, 0.5, 2), "group": COLLIDER_GROUP}
 LIGHT_DISTANCE_M = 1.2
 
 
@@ -24,7 +26,7 @@ def add_contacts(spec: mujoco.MjSpec, scene: Scene) -> None:
     base.pos, base.quat = np.split(scene.setup.base_pose, [3])
     for link in links:
         link.gravcomp = 1
-    spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), group=COLLIDER_GROUP, friction=SLIPPERY)
+    spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), friction=SLIPPERY, **RIGID)
     for slot, (thing, (mass_kg, inertia, friction)) in enumerate(
         zip(scene.props, zip(*scene.dynamics, strict=True), strict=True)
     ):
@@ -87,7 +89,7 @@ def _add_collider(
     body: mujoco.MjsBody, shape: int, size: np.ndarray, pose: poses.Pose, friction: tuple[float, ...]
 ) -> None:
     body.add_geom(
-        type=mujoco.mjtGeom(shape), size=size, pos=pose[:3], quat=pose[3:], friction=friction, group=COLLIDER_GROUP
+        type=mujoco.mjtGeom(shape), size=size, pos=pose[:3], quat=pose[3:], friction=friction, **RIGID
     )
 
 
