@@ -1,0 +1,91 @@
+"""The maker's model of the RB-Y1, made to follow the commands that ours does."""
+
+import importlib.resources
+import pathlib
+from typing import NamedTuple
+
+import mujoco
+
+PREFIX = "rby1/"  # Before each of the maker's names.
+STROKE_M = 0.05
+WHEELS = ("wheel_fr", "wheel_fl", "wheel_rr", "wheel_rl")
+BASE_JOINTS = ("base_x", "base_y", "base_yaw")
+
+
+class Counterpart(NamedTuple):
+    """A joint of the maker's. Its position and its servo's target are `scale * ours + offset`."""
+
+    name: str
+    scale: float = 1.0
+    offset: float = 0.0
+
+
+def _arm(side: str) -> tuple[Counterpart, ...]:
+    # The maker's fingers are closed at 0, and open in opposite senses.
+    return (
+        *(Counterpart(f"{PREFIX}{side}_arm_{i}") for i in range(7)),
+        Counterpart(f"{PREFIX}gripper_finger_{side[0]}1", 1.0, -STROKE_M),
+        Counterpart(f"{PREFIX}gripper_finger_{side[0]}2", -1.0, STROKE_M),
+    )
+
+
+# In the order of our joints, which is also that of the reference model's servos but not that of its joints.
+JOINTS = (
+    *(Counterpart(PREFIX + name) for name in BASE_JOINTS),
+    *(Counterpart(f"{PREFIX}torso_{i}") for i in range(6)),
+    *_arm("left"),
+    *_arm("right"),
+    *(Counterpart(f"{PREFIX}head_{i}") for i in range(2)),
+)
+# The maker's body for each of our links that carries a camera.
+LINKS = {"head_1": f"{PREFIX}link_head_2", "left_hand": f"{PREFIX}EE_BODY_L", "right_hand": f"{PREFIX}EE_BODY_R"}
+
+
+def rby1(path: pathlib.Path) -> mujoco.MjSpec:
+    """The maker's `model_v1.2.xml`, with only these changes.
+
+    - The base hangs from a root with no joint, on two slides and a hinge in place of its free joint.
+    - The wheels are fixed and touch nothing. They lie within the base's skirt, which does collide.
+    - Position servos replace the torque motors, and drive the fingers too. Their gains and force limits, and each
+      joint's armature and damping, are those of our model.
+    - `ee_finger_l1` gets the half turn without which the left hand never opens.
+    - The integrator is implicitfast, with elliptic cones, an `impratio` of 10 and MuJoCo's default solver.
+    - The floor, the sky and the light are left out.
+
+    Contacts are the maker's: the meshes touch geoms with the default `conaffinity`, and never each other.
+    """
+    ours = mujoco.MjModel.from_xml_string((importlib.resources.files("mbjax.sim.robots") / "rby1.xml").read_text())
+    theirs = mujoco.MjSpec.from_file(str(path))
+    for item in (
+        *theirs.actuators,
+        theirs.material("plane"),
+        *theirs.textures,
+        *map(theirs.joint, ("world_j", *WHEELS)),
+    ):
+        theirs.delete(item)
+    for wheel in WHEELS:
+        for geom in theirs.body(f"{wheel}_link").geoms:
+            geom.contype = 0
+    for joint in map(ours.joint, BASE_JOINTS):
+        kind = mujoco.mjtJoint(joint.type.item())
+        theirs.body("base").add_joint(name=joint.name, type=kind, axis=joint.axis, range=joint.range)
+    theirs.body("ee_finger_l1").quat = (0, 0, 0, 1)
+
+    spec = mujoco.MjSpec()
+    # The settings that are left behind would each draw a warning.
+    for setting in ("solver", "iterations", "tolerance"):
+        setattr(theirs.option, setting, getattr(spec.option, setting))
+    theirs.visual.map.zfar, theirs.nuserdata = spec.visual.map.zfar, spec.nuserdata
+    spec.worldbody.add_body(name="root").add_frame().attach_body(theirs.body("base"), PREFIX, "")
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
+    for number, counterpart in enumerate(JOINTS):
+        _copy_servo(ours, number, spec, counterpart.name)
+    return spec
+
+
+def _copy_servo(ours: mujoco.MjModel, number: int, spec: mujoco.MjSpec, name: str) -> None:
+    joint, servo = spec.joint(name), ours.actuator(number)
+    joint.armature, joint.damping[0] = ours.dof_armature[number], ours.dof_damping[number]
+    copy = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT, forcerange=servo.forcerange)
+    copy.set_to_position(kp=servo.gainprm[0], kv=-servo.biasprm[2], inheritrange=True)
