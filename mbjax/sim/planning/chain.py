@@ -18,6 +18,7 @@ from mbjax.core.arrays import AnyArray, single_precision
 from mbjax.sim import poses
 from mbjax.sim.render.vectors import Vec3
 
+NEIGHBOR_LINKS = 2  # Joint limits already keep links apart that are this near in the chain.
 UNLIMITED = 1e3  # Stands in for the range of a joint that has none.
 
 Postures = Float[Array, "dof batch"]
@@ -47,6 +48,7 @@ class Chain(NamedTuple):
     center: Float[AnyArray, "sphere 3"]
     radius: Float[AnyArray, " sphere"]
     hand: Bool[AnyArray, " sphere"]  # On the tool's body, or on one that hangs from it.
+    limb: Int[AnyArray, " limb"]  # The spheres that are far enough along the chain to hit others.
 
     def within_limits(self, q: Postures) -> Postures:
         return jnp.clip(q, *self.limits[..., None])
@@ -95,7 +97,7 @@ def build_chain(
         link_from_bodies.append(link_from_body)
         hand.append(hand[parent] or body.id == site.bodyid.item())
     bodies, mobile = outline.link + 1, slides[ids[:3]].tolist() == [True, True, False]
-    link_from_spheres = xp.stack(link_from_bodies)[bodies]
+    link_from_spheres, sphere_links = xp.stack(link_from_bodies)[bodies], np.array(links)[bodies]
     chain = Chain(
         offsets=xp.stack(offsets),
         twists=twists[ids],
@@ -104,10 +106,11 @@ def build_chain(
         slides=slides[ids],
         drives=mobile & (np.arange(len(ids)) < 3),
         last_from_tool=link_from_bodies[site.bodyid.item()] @ _matrix(site.pos, site.quat),
-        link=np.array(links)[bodies],
+        link=sphere_links,
         center=(link_from_spheres[:, :3, :3] * outline.center[:, None]).sum(-1) + link_from_spheres[:, :3, 3],
         radius=outline.radius,
         hand=np.array(hand)[bodies],
+        limb=np.flatnonzero(sphere_links > sphere_links.min() + NEIGHBOR_LINKS),
     )
     return jax.tree.map(lambda leaf: single_precision(leaf) if isinstance(leaf, np.ndarray) else leaf, chain)
 

@@ -17,11 +17,12 @@ from mbjax.core.config import Count, NonNegative, record
 from mbjax.sim.planning.chain import Chain, frames_of
 from mbjax.sim.planning.collision import Obstacles
 from mbjax.sim.planning.proximity import join, self_pairs
-from mbjax.sim.planning.tracking import draw_seeds, track
+from mbjax.sim.planning.tracking import bearing, draw_seeds, track
 from mbjax.sim.planning.trajectory import APPROACH_KNOTS, optimize
 
 __all__ = ["APPROACH_KNOTS", "Motion", "MotionConfig", "plan_motion"]
 
+FACING_WEIGHT = 3.0  # The travel that it is worth to have the goal in front, per squared radian.
 BOW = 0.5  # How far, in meters or radians, a second trajectory to the same posture starts from the straight line.
 
 
@@ -66,8 +67,9 @@ def plan_motion(
         tracks = track(chain, pairs, start, seeds, frames, obstacles, moving)
     sound = usable[goals] & tracks.followed & (tracks.gap_m >= config.clearance_m)
     least_travel = jnp.abs(tracks.q[0] - start[:, None]).sum(0) + _travel(tracks.q)
+    cost = least_travel + FACING_WEIGHT * bearing(chain, tracks.q[0], frames[0]) ** 2
     turn = np.arange(config.trajectories)
-    chosen = jnp.argsort(jnp.where(sound, least_travel, jnp.inf))[turn // 2 % jnp.maximum(sound.sum(), 1)]
+    chosen = jnp.argsort(jnp.where(sound, cost, jnp.inf))[turn // 2 % jnp.maximum(sound.sum(), 1)]
     along = tracks.q[..., chosen]
     with jax.named_scope("approach"):
         bows = BOW * jax.random.normal(bow_key, along[0].shape) * (turn % 2)[None]

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from mbjax.core.arrays import take
 from mbjax.sim.assets.colliders import box_distance
-from mbjax.sim.planning.chain import Chain, Posed, Postures, place_spheres, pose_chain, sphere_centers
+from mbjax.sim.planning.chain import NEIGHBOR_LINKS, Chain, Posed, Postures, place_spheres, pose_chain, sphere_centers
 from mbjax.sim.planning.collision import Obstacles
 from mbjax.sim.render.vectors import Vec3
 
 FAR_M, RESOLUTION_M, INDEX_BITS = 2.0, 1e-5, 12
-NEIGHBOR_LINKS = 2  # Joint limits already keep links apart that are this near in the chain.
 HOME_GAP_M = 0.02  # Spheres that are this near at home only overlap because they are coarse.
 UNROLL = 4
 LIMIT_MARGIN, LIMIT_WEIGHT = 0.12, 50.0
@@ -24,7 +24,7 @@ class Proximity(NamedTuple):
 
     centers: Vec3
     gap_m: Float[Array, "sphere batch"]
-    slope: Float[Array, "dof sphere batch"]  # Of the gap along each joint.
+    slope: Float[Array, "sphere dof batch"]  # Of the gap along each joint.
 
 
 class Quadratic(NamedTuple):
@@ -41,22 +41,23 @@ def join(first: Obstacles, second: Obstacles) -> Obstacles:
     return jax.tree.map(lambda *parts: jnp.concatenate(parts), first, second)
 
 
-def self_pairs(chain: Chain) -> Bool[Array, "sphere sphere"]:
+def self_pairs(chain: Chain) -> Bool[Array, "sphere limb"]:
     """Whether the second sphere must keep clear of the first, which is nearer to the root."""
     centers = sphere_centers(chain, chain.home)
     gap_m = jnp.linalg.norm(centers[:, None] - centers[None], axis=-1) - chain.radius[:, None] - chain.radius[None]
-    return (chain.link[None] - chain.link[:, None] > NEIGHBOR_LINKS) & (gap_m > HOME_GAP_M)
+    return ((chain.link[None] - chain.link[:, None] > NEIGHBOR_LINKS) & (gap_m > HOME_GAP_M))[:, chain.limb]
 
 
 def measure(
     chain: Chain,
-    pairs: Bool[Array, "sphere sphere"],
+    pairs: Bool[Array, "sphere limb"],
     posed: Posed,
     obstacles: Obstacles,
     exempt: Bool[Array, " sphere"],
 ) -> Proximity:
     """Spheres that are `exempt`, or fixed to the root, ignore the obstacles."""
     centers, boxes = place_spheres(chain, posed), len(obstacles.radius)
+    limb = take(centers, chain.limb)
 
     def nearer_box(nearest: Array, item: tuple[Array, Obstacles]) -> tuple[Array, None]:
         index, box = item
@@ -65,38 +66,49 @@ def measure(
 
     def nearer_sphere(nearest: Array, item: tuple[Array, Vec3, Array]) -> tuple[Array, None]:
         index, center, radius = item
-        apart = centers.minus(take(center, None))
+        apart = limb.minus(take(center, None))
         return jnp.minimum(nearest, _pack(jnp.sqrt(apart.dot(apart)) - radius[:, None], index)), None
 
     nothing = _pack(jnp.full_like(centers.x, FAR_M), 0)
     nearest = jax.lax.scan(nearer_box, nothing, (jnp.arange(boxes), obstacles), unroll=UNROLL)[0]
     nearest = jnp.where((exempt | (chain.link == 0))[:, None], nothing, nearest)
     spheres = (boxes + jnp.arange(len(pairs)), centers, jnp.where(pairs, chain.radius[:, None], -jnp.inf))
-    nearest = jax.lax.scan(nearer_sphere, nearest, spheres, unroll=UNROLL)[0]
+    nearest = nearest.at[chain.limb].set(jax.lax.scan(nearer_sphere, nearest[chain.limb], spheres)[0])
 
     index = nearest & (2**INDEX_BITS - 1)
     is_box, box, other = index < boxes, take(obstacles, jnp.minimum(index, boxes - 1)), jnp.maximum(index - boxes, 0)
     apart = centers.minus(jax.tree.map(lambda part: jnp.take_along_axis(part, other, 0, mode="clip"), centers))
     away = jax.tree.map(lambda *both: jnp.where(is_box, *both), _out_of(box, centers), apart).unit()
     # A joint that moves both spheres of a pair does not change their gap.
-    joint = jnp.arange(len(chain.home))[:, None, None]
-    separates = (joint < chain.link[None, :, None]) & (joint >= jnp.where(is_box, 0, chain.link[other])[None])
-    linear, angular = take((posed.linear, posed.angular), (slice(None), None))
-    slope = linear.dot(take(away, None)) + angular.dot(take(centers.cross(away), None))
+    joint, each_joint = jnp.arange(len(chain.home))[None, :, None], np.s_[:, None]
+    separates = (joint < chain.link[:, None, None]) & (joint >= jnp.where(is_box, 0, chain.link[other])[each_joint])
+    linear, angular = take((posed.linear, posed.angular), None)
+    slope = linear.dot(take(away, each_joint)) + angular.dot(take(centers.cross(away), each_joint))
     return Proximity(centers, (nearest >> INDEX_BITS) * RESOLUTION_M - chain.radius[:, None], slope * separates)
 
 
-def survey(chain: Chain, pairs: Bool[Array, "sphere sphere"], q: Postures, obstacles: Obstacles) -> Proximity:
+def survey(chain: Chain, pairs: Bool[Array, "sphere limb"], q: Postures, obstacles: Obstacles) -> Proximity:
     """With no sphere exempt."""
     return measure(chain, pairs, pose_chain(chain, q), obstacles, jnp.zeros_like(chain.hand))
 
 
-@jax.default_matmul_precision("highest")
 def repulsion(near: Proximity, margin_m: Float[Array, "sphere batch"] | float, weight: float) -> Quadratic:
     """Of the squared depths to which spheres intrude on the margin."""
     depth_m = jnp.maximum(margin_m - near.gap_m, 0)
-    slope = near.slope * (depth_m > 0)[None]
-    return Quadratic(weight * jnp.einsum("isb,jsb->ijb", slope, slope), weight * (slope * depth_m[None]).sum(1))
+    return squares(near.slope * (depth_m > 0)[:, None], depth_m, weight)
+
+
+def squares(slopes: Float[Array, "row dof batch"], wanted: Float[Array, "row batch"], weight: float) -> Quadratic:
+    """Of what is left of the `wanted` changes, in quantities that have these slopes along the joints."""
+
+    # A batched matrix product would move the batch to the front, and take ten times as long.
+    def add(total: Quadratic, row: tuple[Array, Array]) -> tuple[Quadratic, None]:
+        slope, change = row
+        return total.plus(Quadratic(slope[:, None] * slope[None], slope * change[None])), None
+
+    nothing = jnp.zeros_like(slopes[0])
+    curvature, descent = jax.lax.scan(add, spring(nothing, nothing), (slopes, wanted))[0]
+    return Quadratic(weight * curvature, weight * descent)
 
 
 def spring(stiffness: Float[Array, "dof #batch"], stretch: Float[Array, "dof batch"]) -> Quadratic:

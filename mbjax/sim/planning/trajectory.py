@@ -28,7 +28,7 @@ Trajectories = Float[Array, "knot dof batch"]
 @jax.default_matmul_precision("highest")
 def optimize(
     chain: Chain,
-    pairs: Bool[Array, "sphere sphere"],
+    pairs: Bool[Array, "sphere limb"],
     start: Float[Array, " dof"],
     ends: Postures,
     bows: Postures,
