@@ -1,11 +1,13 @@
 """Between a robot's actions and the form in which a policy learns them."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 from jaxtyping import Float
 
-from mbjax.core.embodiment import Embodiment
+from mbjax.core.arrays import AnyArray, floats
+from mbjax.core.embodiment import Dimension, Embodiment
 
 # `chunk_relative` takes every joint target of a chunk from the joints measured at the chunk's start.
 ActionMode = Literal["absolute", "chunk_relative"]
@@ -21,10 +23,14 @@ def encode_actions(embodiment: Embodiment, mode: ActionMode, chunk: Chunk, state
 def decode_actions(embodiment: Embodiment, mode: ActionMode, chunk: Chunk, state: State) -> Chunk:
     """A prediction as commands for the robot: joints within their limits, and grippers either open or closed."""
     chunk = chunk + _anchor(embodiment, mode, state)
-    low, high = np.array([(item.low, item.high) for item in embodiment.action], np.float32).T
-    is_gripper = np.array([item.meaning == "gripper" for item in embodiment.action])
-    commands = np.where(is_gripper, np.where(chunk > (low + high) / 2, high, low), np.clip(chunk, low, high))
+    commands = nearest_command(embodiment.action, chunk)
     return np.where(np.isfinite(chunk), commands, np.nan)  # A broken prediction must not pass for a command.
+
+
+def nearest_command(dimensions: Sequence[Dimension], values: AnyArray) -> AnyArray:
+    xp, (low, high) = values.__array_namespace__(), floats([(item.low, item.high) for item in dimensions]).T
+    is_gripper = np.array([item.meaning == "gripper" for item in dimensions])
+    return xp.where(is_gripper, xp.where(values > (low + high) / 2, high, low), xp.clip(values, low, high))
 
 
 def _anchor(embodiment: Embodiment, mode: ActionMode, state: State) -> Float[np.ndarray, "*batch 1 action"]:

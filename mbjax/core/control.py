@@ -23,6 +23,8 @@ class Failure(enum.IntEnum):
     OFF_TRACK = 7
     ENTERED_FURNITURE = 8
     PASSED_THROUGH = 9
+    STUCK = 10
+    HIT_FURNITURE = 11
 
 
 class Command(NamedTuple):

@@ -2,29 +2,42 @@
 
 from typing import Literal
 
+import numpy as np
+from jaxtyping import Float, UInt8
+
 from mbjax.core.config import Count, Positive, differences, record, to_plain
 from mbjax.core.errors import InputError
+from mbjax.core.fisheye import Fisheye
 
 
 @record
 class Camera:
-    """A stream of upright RGB frames."""
+    """A stream of upright RGB frames. With a `lens` they are stored as pinhole pictures, and seen warped."""
 
     name: str
     width: Count
     height: Count
+    lens: Fisheye | None = None
+
+    def seen(self, frames: UInt8[np.ndarray, "*batch height width 3"]) -> UInt8[np.ndarray, "*batch _height _width 3"]:
+        """Stored frames as the real camera would give them."""
+        return self.lens.warp(frames) if self.lens else frames
+
+    def seen_points(self, points: Float[np.ndarray, "*batch 2"]) -> Float[np.ndarray, "*batch 2"]:
+        return self.lens.warp_points(points, self.width, self.height) if self.lens else points
 
 
 @record
 class Dimension:
     """One value of a state or an action.
 
-    A `joint_position` is absolute, and as an action it is the target of the state of the same name. A `gripper`
-    is open at `low` and closed at `high`.
+    A `joint_position` is absolute, and as an action it is the target of the state of the same name. A
+    `joint_delta` is added to that state as it is measured when the action runs. A `gripper` is open
+    at `low` and closed at `high`.
     """
 
     name: str
-    meaning: Literal["joint_position", "gripper"]
+    meaning: Literal["joint_position", "joint_delta", "gripper"]
     unit: str
     low: float
     high: float
@@ -55,5 +68,5 @@ class Embodiment:
 
     def _by_name(self) -> dict[str, object]:
         plain = to_plain(self)
-        plain["cameras"] = {camera.name: f"{camera.width}x{camera.height}" for camera in self.cameras}
+        plain["cameras"] = {item.name: f"{item.width}x{item.height} {item.lens or ''}".strip() for item in self.cameras}
         return plain | {side: {str(i): item for i, item in enumerate(plain[side])} for side in ("state", "action")}

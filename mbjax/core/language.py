@@ -7,7 +7,7 @@ import numpy as np
 
 from mbjax.core.episode import Episode
 
-Wording = Literal["pick", "place", "next_to"]
+Wording = Literal["pick", "place", "next_to", "open", "push", "pull"]
 Phrases = Sequence[tuple[str, float]]  # Ways to refer to one object, each with its probability.
 
 MIN_PROBABILITY, WORDS_PER_FOLD = 0.1, 4
@@ -49,11 +49,30 @@ TEMPLATES: dict[Wording, tuple[tuple[str, ...], ...]] = {
         _each("The {0} belongs * the {1}.", *_BESIDE),
         _each("{0} * {1}", *_BESIDE),
     ),
+    "open": (
+        _each("* the {0}", "Open", "Open up", "Pull open"),
+        _each("* open the {0}.", "Please", "Go and"),
+        _each("* you open the {0}?", "Can", "Could"),
+    ),
+    **{
+        way: (
+            (f"{way.title()} the {{0}} open", f"{way.title()} open the {{0}}."),
+            _each(f"* {way} the {{0}} open.", "Please", "Go and"),
+            _each("* the {0}.", "Open", "Go and open"),
+        )
+        for way in ("push", "pull")
+    },
 }
 
 
 def plain_instruction(wording: Wording, names: Sequence[str]) -> str:
     return TEMPLATES[wording][0][0].format(*names)
+
+
+def point_tag(name: str, point: Sequence[float]) -> str:
+    """MolmoBot's prompt for one point, given from 0 to 1 in the first picture."""
+    x, y = (round(1000 * value) for value in point)
+    return f'<points coords="1 1 {x:03d} {y:03d}">{name}</points>'
 
 
 def varied_instruction(rng: np.random.Generator, episode: Episode) -> str:

@@ -43,7 +43,7 @@ class Examples:
     def read(self, numbers: Sequence[int] | np.ndarray) -> Batch:
         frames, states, texts, chunks, valid = zip(*map(self._read_example, numbers), strict=True)
         embodiment, state = self.datasets[0].embodiment, np.stack(states)
-        images = {name: np.stack([views[name] for views in frames]) for name in embodiment.camera_names}
+        images = {item.name: item.seen(np.stack([views[item.name] for views in frames])) for item in embodiment.cameras}
         actions = encode_actions(embodiment, self.mode, np.stack(chunks), state)
         return Batch(Inputs(images, state, self.tokenize(texts)), actions, np.stack(valid))
 

@@ -23,9 +23,8 @@ def expert(simulator: Simulator, trials: Sequence[Trial], layout: Layout) -> Dri
 
 
 def still(simulator: Simulator, trials: Sequence[Trial], layout: Layout) -> Driver:
-    """Holds the start pose with the hand open."""
-    robot = simulator.robot
-    hold = np.insert(layout.setup.joints[:, : robot.arm_dof], robot.arm_dof, robot.gripper_command.low, axis=1)
+    """Holds the start pose."""
+    hold = jax.vmap(simulator.robot.action)(layout.setup.joints, layout.setup.joints)
     return Driver(Playback(hold[:, None], np.full(len(hold), FOREVER, np.int32)))
 
 
@@ -47,9 +46,10 @@ def from_policy(policy: Policy) -> Drive:
             # A stopped world may hold NaN. It borrows what a running one sees, and its actions are never run.
             source = np.where(glance.running, np.arange(len(trials)), glance.running.argmax())
             worlds, place = np.unique(source, return_inverse=True)
-            images = dict(
-                zip(simulator.embodiment.camera_names, view(glance, worlds)[place].swapaxes(0, 1), strict=True)
-            )
+            pictures = view(glance, worlds)
+            images = {
+                item.name: item.seen(pictures[:, i])[place] for i, item in enumerate(simulator.embodiment.cameras)
+            }
             chunk = policy.sample(Observation(images, glance.state[source], instructions), seed=next(queries))
             return Playback(chunk, np.full(len(chunk), FOREVER, np.int32))
 

@@ -128,8 +128,10 @@ def run_evaluation(
 def _misleading(simulator: Simulator, drawn: Drawn) -> str:
     """The instruction with a distractor in place of the target. One that no phrase singles out is named last."""
     task, objects = simulator.task, drawn.objects
-    if len(drawn.scene.props) == len(task.roles):
-        raise InputError("A wrong instruction needs a distractor in every scene. Raise ObjectsConfig.distractors.")
+    if task.jointed or len(drawn.scene.props) == len(task.roles):
+        raise InputError(
+            "A wrong instruction needs a pick or place task, with ObjectsConfig.distractors of at least 1."
+        )
     phrases = [singling_phrases(simulator.config.language, objects, i) for i in range(len(drawn.scene.props))]
     other = objects[len(task.roles)]
     wrong = [*itertools.chain(*phrases[len(task.roles) :]), f"{other.color or ''} {other.nouns[0]}".strip()]

@@ -39,8 +39,9 @@ class Views:
         stored, filmer = self.dataset[episode], self._simulator.filmer
         scene = self._read(stored.scene)
         frames = filmer.frames(filmer.build_set(scene), take(observed(scene, stored.steps), steps))
-        shots, slots = as_bytes(frames.color), frames.segmentation - filmer.first_prop
-        slots[(slots < 0) | (slots >= len(scene.props))] = -1
+        shots, slots = as_bytes(frames.color), frames.segmentation - filmer.first_subject
+        among = (slots >= 0) & (slots < len(scene.handles) + len(scene.props))
+        slots = np.where(among, slots % len(scene.props), -1)
         points, views = np.stack(list(map(self._simulator.points, shots))), {}
         for i, camera in enumerate(self.dataset.embodiment.cameras):
             focal_px, pose = (

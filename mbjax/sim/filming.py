@@ -14,7 +14,7 @@ from mbjax.sim import poses
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.render.renderer import Frames, Renderer, Shots, as_bytes
 from mbjax.sim.render.stage import Stage, build_stage
-from mbjax.sim.robots.kinematics import camera_poses, stacked_link_poses
+from mbjax.sim.robots.kinematics import camera_poses, link_poses
 from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.scene import MAX_PROPS, WORLD, Cameras, Configuration, Scene
 
@@ -25,28 +25,37 @@ SHOTS_PER_JOB = 8  # At the least, so that threads seldom wait for one another.
 
 
 class FilmSet(NamedTuple):
-    """A scene on the device. Its things are the robot's links, the props, the fixtures and the decor."""
+    """A scene on the device. Its things are the robot's links, any handles, the props, the fixtures and the decor."""
 
     stage: Stage
     shown: Bool[AnyArray, "camera patch"]
     base_pose: Float[AnyArray, "7"]
     cameras: Cameras
-    props: Int[AnyArray, ""]
+    follows: Int[AnyArray, " thing"]  # The link, or after those the prop, that each thing moves with. Else -1.
 
 
 class Filmer:
     def __init__(self, robot: Robot, renderer: Renderer) -> None:
-        self.robot, self.renderer, self.first_prop = robot, renderer, len(robot.looks)
+        self.robot, self.renderer, self.first_subject = robot, renderer, len(robot.looks)
         self._frames = renderer.compile(self.draw)
         self._colors = renderer.compile(lambda *inputs: self.draw(*inputs).color)
         self._survey = renderer.compile(lambda on, now: renderer.survey(on.stage, self._shots(on, now), on.shown))
 
     def build_set(self, scene: Scene) -> FilmSet:
         """A fixed camera is spared the furniture that other furniture hides from it, which is most of a house."""
-        setup, links = scene.setup, [Thing(asset, poses.upright(), scene.robot_material) for asset in self.robot.looks]
-        stage = build_stage([*links, *scene.props, *scene.fixtures, *scene.decor], scene.lighting)
-        moves, fixed = stage.owner < len(links) + len(scene.props), setup.cameras.link[:, None] == WORLD
-        on = jax.device_put(FilmSet(stage, fixed & ~moves, setup.base_pose, setup.cameras, np.int32(len(scene.props))))
+        setup, links = (
+            scene.setup,
+            [Thing(asset, poses.upright(), scene.robot_material) for asset in self.robot.looks.values()],
+        )
+        stage = build_stage([*links, *scene.handles, *scene.props, *scene.fixtures, *scene.decor], scene.lighting)
+        slots = [
+            self.robot.model.nbody - 1 + slot for group in (scene.handles, scene.props) for slot in range(len(group))
+        ]
+        follows = pad_rows(np.array([*self.robot.looks, *slots, -1], np.int32), len(stage.poses) + 1, "edge")[:-1]
+        moves, fixed = follows[stage.owner] >= 0, setup.cameras.link[:, None] == WORLD
+        on = jax.device_put(FilmSet(stage, fixed & ~moves, setup.base_pose, setup.cameras, follows))
+        if not fixed.any():
+            return on._replace(shown=jnp.ones_like(on.shown))
         anyhow = Configuration(setup.joints[None], np.tile(np.float32(poses.upright()), (1, MAX_PROPS, 1)))
         seen = [
             np.bincount(patches.ravel(), minlength=len(moves)) > 0
@@ -92,10 +101,9 @@ class Filmer:
 
     def _shots(self, on: FilmSet, configurations: Configuration) -> Shots:
         def shot(now: Configuration) -> Shots:
-            world_from_links = poses.to_se3(on.base_pose) @ stacked_link_poses(self.robot, now.joints)
-            slots = slice(self.first_prop, self.first_prop + MAX_PROPS)
-            props = jnp.where(jnp.arange(MAX_PROPS)[:, None] < on.props, now.prop_poses, on.stage.poses[slots])
-            things = jnp.vstack([poses.from_se3(world_from_links), props, on.stage.poses[slots.stop :]])
+            world_from_links = poses.to_se3(on.base_pose) @ link_poses(self.robot, now.joints)
+            movers = jnp.vstack([poses.from_se3(world_from_links), now.prop_poses])
+            things = jnp.where(on.follows[:, None] >= 0, movers[on.follows], on.stage.poses)
             return Shots(things, poses.from_se3(camera_poses(world_from_links, on.cameras)), on.cameras.fov_y_rad)
 
         return jax.vmap(shot)(configurations)

@@ -1,14 +1,18 @@
 """What an episode records at each step: section 7 of MolmoBot, less what cameras give."""
 
+import functools
+
+import jax
+import jax.numpy as jnp
 from jaxtyping import Array, Bool
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.arrays import AnyArray, take
 from mbjax.core.control import Command
 from mbjax.sim.poses import from_se3, to_se3
-from mbjax.sim.robots.kinematics import camera_poses, stacked_link_poses, tool_pose
+from mbjax.sim.robots.kinematics import camera_poses, link_poses, tool_poses
 from mbjax.sim.robots.robot import Robot
-from mbjax.sim.scenes.scene import Configuration
-from mbjax.sim.tasks.predicates import Facts, held, touched
+from mbjax.sim.scenes.scene import TARGET, Configuration
+from mbjax.sim.tasks.predicates import Facts, openings
 
 Steps = dict[str, AnyArray]  # Row t holds what was measured at step t and the action that followed.
 
@@ -17,22 +21,36 @@ def record_step(
     robot: Robot, facts: Facts, observed: Configuration, command: Command, success: Bool[Array, ""]
 ) -> Steps:
     """The state and the cameras are as a policy sees them, after any delay. The rest is as it truly is."""
-    setup, (joints, prop_poses), arm = facts.layout.setup, facts.reading.configuration, slice(robot.arm_dof)
-    tool, commanded = tool_pose(robot, joints), tool_pose(robot, command.action[arm])
-    world_from_links = to_se3(setup.base_pose) @ stacked_link_poses(robot, observed.joints)
-    return command.notes | {
-        "state": robot.state(observed.joints),
-        "action": command.action,
-        "action_delta": command.action.at[arm].subtract(joints[arm]),
+    setup, (joints, prop_poses), contacts = facts.layout.setup, facts.reading.configuration, facts.reading.contacts
+    targets, root = robot.servo_targets(command.action, joints, setup.joints), to_se3(setup.base_pose)
+    each = jax.vmap(functools.partial(link_poses, robot))(jnp.stack([joints, targets, observed.joints]))
+    links, aimed, seen = (take(each, i) for i in range(3))
+    base = take(links, int(robot.mobile))
+    tools, commanded = (base.inverse() @ tool_poses(robot, own) for own in (links, aimed))
+    absolute, touching = robot.actions.from_joints(targets), contacts.with_hands > 0
+    of_arms = {
         "action_pose": from_se3(commanded),
-        "action_twist": (tool.inverse() @ commanded).log(),
-        "executed": command.executed,
-        "joints": joints,
-        "joint_velocities": facts.reading.joint_velocities,
-        "tool_pose": from_se3(tool),
-        "camera_poses": from_se3(camera_poses(world_from_links, setup.cameras)),
-        "prop_poses": prop_poses,
-        "touching": touched(facts),
-        "held": held(facts),
-        "success": success,
+        "action_twist": (tools.inverse() @ commanded).log(),
+        "tool_pose": from_se3(tools),
+        "touching": touching,
+        "held": touching & (contacts.with_others == 0),
     }
+    of_arms = take(of_arms, 0) if len(robot.arms) == 1 else of_arms
+    return (
+        command.notes
+        | of_arms
+        | {
+            "state": robot.state(observed.joints),
+            "action": command.action,
+            "action_absolute": absolute,
+            "action_delta": absolute - ~robot.actions.grippers * robot.actions.from_joints(joints),
+            "executed": command.executed,
+            "joints": joints,
+            "joint_velocities": facts.reading.joint_velocities,
+            "base_pose": from_se3(root @ base),
+            "camera_poses": from_se3(camera_poses(root @ seen, setup.cameras)),
+            "prop_poses": prop_poses,
+            "opening": openings(facts.layout, prop_poses)[TARGET] * (facts.layout.hinges.travel[TARGET] > 0),
+            "success": success,
+        }
+    )

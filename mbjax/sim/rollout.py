@@ -53,6 +53,12 @@ class Driver(NamedTuple):
     controller: Any  # A `Controller`, or None until it has been revised.
     revise: Callable[[Any, Glance], Controller] | None = None
     every: int = TICKS_PER_CALL
+    careful: bool = False  # Whether it is a failure to touch furniture with anything but a hand on a handle.
+
+
+class Limits(NamedTuple):
+    max_steps: int
+    careful: bool
 
 
 class Memory(NamedTuple):
@@ -96,7 +102,7 @@ class Rollout:
     ) -> tuple[Outcome, Recording]:
         """Runs the first `active` worlds until each stops."""
         carry, stretches = self.start(scenes, layout, driver.controller, active), []
-        fixed = jax.device_put((layout, self._furniture(layout.boxes), max_steps))
+        fixed = jax.device_put((layout, self._furniture(layout.boxes), Limits(max_steps, driver.careful)))
         while (running := np.asarray(carry.memory.outcome.running)).any():
             if driver.revise:
                 now = self.physics.read(carry.worlds).configuration
@@ -118,18 +124,18 @@ class Rollout:
         memory = Memory(outcome, past, past.joints, np.full((count, 7), np.nan, np.float32))
         return Carry(self.physics.load(scenes, layout), controller, memory)
 
-    def scan(self, fixed: tuple[Layout, Obstacles, int], carry: Carry, ticks: int) -> tuple[Carry, Recording]:
+    def scan(self, fixed: tuple[Layout, Obstacles, Limits], carry: Carry, ticks: int) -> tuple[Carry, Recording]:
         """Several ticks as one pure function, on a back end that can be traced."""
         return jax.lax.scan(lambda carry, _: self._tick(fixed, carry), carry, length=ticks)
 
-    def _loop(self, fixed: tuple[Layout, Obstacles, int], carry: Carry, ticks: int) -> tuple[Carry, Recording]:
+    def _loop(self, fixed: tuple[Layout, Obstacles, Limits], carry: Carry, ticks: int) -> tuple[Carry, Recording]:
         rows = []
         for _ in range(ticks):
             carry, row = self._tick(fixed, carry)
             rows.append(row)
         return carry, stack(rows)
 
-    def _tick(self, fixed: tuple[Layout, Obstacles, int], carry: Carry) -> tuple[Carry, Recording]:
+    def _tick(self, fixed: tuple[Layout, Obstacles, Limits], carry: Carry) -> tuple[Carry, Recording]:
         reading = self.physics.read(carry.worlds)
         controller, memory, targets, moving, row = self._decide(*fixed, reading, carry.controller, carry.memory)
         return Carry(self.physics.step(carry.worlds, targets, moving), controller, memory), row
@@ -142,28 +148,38 @@ class Rollout:
         self,
         layout: Layout,
         furniture: Obstacles,
-        max_steps: int,
+        limits: Limits,
         reading: Reading,
         controller: Controller,
         memory: Memory,
     ) -> tuple[Controller, Memory, Float[Array, "world joint"], Bool[Array, " world"], Recording]:
         """Asks the controller what to do next, and judges the worlds as they stand."""
         controller, command = controller.act(jax.vmap(self.robot.state)(reading.configuration.joints))
-        judge = jax.vmap(functools.partial(self._judge, max_steps))
+        judge = jax.vmap(functools.partial(self._judge, limits))
         return controller, *judge(layout, furniture, reading, command, memory)
 
     def _judge(
-        self, max_steps: int, layout: Layout, furniture: Obstacles, reading: Reading, command: Command, memory: Memory
+        self, limits: Limits, layout: Layout, furniture: Obstacles, reading: Reading, command: Command, memory: Memory
     ) -> tuple[Memory, Float[Array, " joint"], Bool[Array, ""], Recording]:
         robot, setup, now, before = self.robot, layout.setup, reading.configuration, memory.outcome
         facts = remember(Facts(layout, reading, memory.rested))
         offense = trespass(
-            robot, self.physics.solid_boxes, furniture, setup.base_pose, take(memory.configurations, 0), now
+            robot,
+            self.physics.solid_boxes,
+            furniture,
+            setup.base_pose,
+            layout.hinges.travel == 0,
+            take(memory.configurations, 0),
+            now,
         )
-        fault = jnp.where(reading.fault > 0, reading.fault, offense)
+        contacts = reading.contacts
+        bumped = (contacts.bumps > 0) | (self.task.jointed & (contacts.with_robot > contacts.with_hands.sum()))
+        fault = jnp.select(
+            [reading.fault > 0, offense > 0, limits.careful & bumped], [reading.fault, offense, Failure.HIT_FURNITURE]
+        )
         stages = jnp.stack([holds(facts) for holds in self.task.stages]) & before.running & (fault == 0)
 
-        done = command.done | (before.length >= max_steps)
+        done = command.done | (before.length >= limits.max_steps)
         verdict = jnp.where(stages[-1], Failure.NONE, Failure.GOAL_NOT_MET)
         failure = jnp.select(
             [fault > 0, command.failure > 0, done, ~jnp.isfinite(command.executed).all()],
@@ -174,7 +190,7 @@ class Rollout:
         failure = jnp.where(before.running, failure, before.failure)
         outcome = Outcome(running, before.length + moving, before.reached | stages, failure)
 
-        targets = robot.servo_targets(command.executed)
+        targets = robot.servo_targets(command.executed, now.joints, setup.joints)
         late = jnp.vstack([targets, memory.servo_targets])[setup.action_delay]
         past = memory.configurations, memory.servo_targets
         past = choose(moving, jax.tree.map(_shift_in, (now, targets), past), past)

@@ -12,22 +12,26 @@ from jaxtyping import Float, Int, UInt8
 
 from mbjax.core.arrays import take
 from mbjax.core.config import record
-from mbjax.core.language import plain_instruction
+from mbjax.core.errors import InputError
+from mbjax.core.language import plain_instruction, point_tag
 from mbjax.sim.filming import Filmer, Shot
 from mbjax.sim.physics.backends import fastest_backend, make_physics
 from mbjax.sim.physics.seam import Physics, PhysicsConfig
-from mbjax.sim.points import label_points
+from mbjax.sim.points import head_point, label_points
 from mbjax.sim.render.renderer import RenderConfig, Renderer
-from mbjax.sim.robots.robot import ROBOTS, RobotName
+from mbjax.sim.robots.built_in import RobotName, built_in_robot
+from mbjax.sim.robots.robot import BaseFrame, Robot
 from mbjax.sim.rollout import Driver, Glance, Outcome, Recording, Rollout
 from mbjax.sim.scenes.cameras import CameraConfig
 from mbjax.sim.scenes.homes import Homes, HouseConfig
 from mbjax.sim.scenes.layout import Layout, lay_out
 from mbjax.sim.scenes.objects import Objects, ObjectsConfig
+from mbjax.sim.scenes.openings import MAX_MOVING, Openings, OpeningsConfig
 from mbjax.sim.scenes.randomization import RandomizationConfig
 from mbjax.sim.scenes.sampler import Drawn, SceneSampler
 from mbjax.sim.scenes.scene import PARTNER, Scene
 from mbjax.sim.scenes.tabletop import Tabletop, TabletopConfig
+from mbjax.sim.scenes.worktops import Worktops
 from mbjax.sim.tasks.expert import ExpertConfig
 from mbjax.sim.tasks.phrases import LanguageConfig, Scorer, weigh_phrases
 from mbjax.sim.tasks.planner import Planner
@@ -41,12 +45,14 @@ Viewer = Callable[[Glance, Int[np.ndarray, " world"]], UInt8[np.ndarray, "world 
 @record
 class SimConfig:
     robot: RobotName = "fr3"
+    base_frame: BaseFrame = "world"  # Of a mobile base's actions: the axes that it started along, or its present ones.
     task: TaskName = "pick"
     max_steps: Annotated[int, pydantic.Field(ge=1, le=100_000)] = 500
     # Worlds simulated at once. None suits the back end and the hardware.
     block_size: Annotated[int, pydantic.Field(ge=1, le=65_536)] | None = None
     house: HouseConfig = dataclasses.field(default_factory=HouseConfig)
     objects: ObjectsConfig = dataclasses.field(default_factory=ObjectsConfig)
+    openings: OpeningsConfig = dataclasses.field(default_factory=OpeningsConfig)
     tabletop: TabletopConfig | None = None  # Takes the place of houses and their objects.
     randomization: RandomizationConfig = dataclasses.field(default_factory=RandomizationConfig)
     cameras: CameraConfig = dataclasses.field(default_factory=CameraConfig)
@@ -66,7 +72,8 @@ class SimConfig:
 
     @property
     def max_props(self) -> int:
-        in_a_house = len(TASKS[self.task].roles) + self.objects.distractors[1]
+        task = TASKS[self.task]
+        in_a_house = MAX_MOVING[task.roles[0]] if task.jointed else len(task.roles) + self.objects.distractors[1]
         return max(self.tabletop.objects[1] if self.tabletop else in_a_house, PARTNER + 1)
 
     def resolved(self) -> "SimConfig":
@@ -85,8 +92,8 @@ class Simulator:
 
     def __init__(self, config: SimConfig, scorer: Scorer | None = None) -> None:
         self.config, self.scorer = config.resolved(), scorer
-        self.robot, self.task = ROBOTS[config.robot], TASKS[config.task]
-        self.embodiment = self.robot.embodiment(config.physics.period_s, config.cameras.streams)
+        self.robot, self.task = _robot(config), TASKS[config.task]
+        self.embodiment = self.robot.embodiment(config.physics.period_s, config.cameras.streams(self.robot))
 
     @property
     def block_size(self) -> int:
@@ -99,7 +106,8 @@ class Simulator:
         if config.tabletop:
             source = Tabletop(config.tabletop, config.randomization)
         else:
-            source = Homes(config.house, Objects(config.objects), config.randomization, robot, task)
+            homes = Homes(config.house, Objects(config.objects), config.randomization)
+            source = Openings(homes, config.openings, task) if task.jointed else Worktops(homes, robot, task)
         return SceneSampler(
             source, robot, task, config.randomization, config.cameras, config.language, config.success.rules()
         )
@@ -128,7 +136,7 @@ class Simulator:
         def revise(expert: Any, glance: Glance) -> Any:
             return self.planner.revise(layout, expert, glance.configuration, glance.running)
 
-        return Driver(self.planner.start(layout), revise)
+        return Driver(self.planner.start(layout), revise, careful=self.robot.mobile)
 
     def run(
         self, scenes: Sequence[Scene], drive: Callable[[Layout], Driver], active: int | None = None
@@ -147,19 +155,34 @@ class Simulator:
 
     def points(self, shot: Shot) -> Float[np.ndarray, "camera object point 2"]:
         """Of the objects that the instruction names."""
-        return label_points(
-            shot[..., 3], 1 + self.filmer.first_prop + np.arange(len(self.task.named_roles), dtype=np.uint8)
-        )
+        erosions = [0 if self.task.jointed or camera.lens else 2 for camera in self.embodiment.cameras]
+        labels = 1 + self.filmer.first_subject + np.arange(len(self.task.named_roles), dtype=np.uint8)
+        return label_points(shot[..., 3], labels, erosions)
 
     def describe(self, drawn: Drawn) -> tuple[str, dict[str, Any]]:
         """A scene's instruction, and the notes that are stored with it."""
         roles, rng = self.task.named_roles, np.random.default_rng(drawn.scene.setup.key)
         phrases = weigh_phrases(self.config.language, self.scorer, drawn.objects, range(len(roles)))
         names = [own[rng.choice(len(own), p=[share for _, share in own])][0] for own in phrases]
-        notes = drawn.notes | {
+        notes: dict[str, Any] = {
             "task": self.config.task,
             "wording": self.task.wording,
+            **drawn.notes,
             "phrases": dict(zip(roles, phrases, strict=True)),
             "categories": [item.nouns[0] for item in drawn.objects[: len(drawn.scene.props)]],
         }
-        return plain_instruction(self.task.wording, names), notes
+        instruction = plain_instruction(notes["wording"], names)
+        if self.task.jointed and (point := head_point(self.robot, self.embodiment, drawn.scene)) is not None:
+            notes["point_prompt"] = point_tag(f"{names[0]} handle", point.tolist())
+            instruction += f" {notes['point_prompt']}" * self.config.language.point_prompts
+        return instruction, notes
+
+
+def _robot(config: SimConfig) -> Robot:
+    robot = built_in_robot(config.robot)
+    for_wheels = {"the open and door tasks": TASKS[config.task].jointed, "base_frame": config.base_frame != "world"}
+    if robot.mobile and config.tabletop:
+        raise InputError(f"TabletopConfig is for an arm on a pedestal, and {robot.name} is mobile.")
+    for setting in (setting for setting, used in for_wheels.items() if used and not robot.mobile):
+        raise InputError(f"Only a mobile robot has a use for {setting}, and {robot.name} is not one.")
+    return robot if config.base_frame == robot.base_frame else dataclasses.replace(robot, base_frame=config.base_frame)

@@ -13,7 +13,7 @@ from mbjax.core.control import Failure
 from mbjax.sim.physics.contacts import read_sensors
 from mbjax.sim.physics.loading import load_batch
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
-from mbjax.sim.physics.template import Capacity, Style, Template
+from mbjax.sim.physics.template import Capacity, Style, Template, pose_basis
 from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.scenes.scene import Scene
@@ -25,6 +25,7 @@ OVERFLOWS = [_Warning.mjWARN_CONTACTFULL.value, _Warning.mjWARN_CNSTRFULL.value]
 class CWorlds(NamedTuple):
     template: Template
     batch: Batch
+    basis: Float[np.ndarray, "world prop 4 7"]
     fault: Int[np.ndarray, " world"]
 
 
@@ -52,7 +53,7 @@ class CPhysics:
             batch.expand(mask)[~used] = 0
         batch.bind("sensordata")
         batch.bind("ncon")
-        return CWorlds(template, batch, np.zeros(batch.nsim, np.int32))
+        return CWorlds(template, batch, pose_basis(layout), np.zeros(batch.nsim, np.int32))
 
     def step(
         self, worlds: CWorlds, servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]
@@ -71,4 +72,6 @@ class CPhysics:
 
     def read(self, worlds: CWorlds) -> Reading:
         batch = worlds.batch
-        return worlds.template.reading(batch.qpos, batch.qvel, read_sensors(batch.sensordata), worlds.fault)
+        return worlds.template.reading(
+            batch.qpos, batch.qvel, worlds.basis, read_sensors(batch.sensordata), worlds.fault
+        )

@@ -1,5 +1,6 @@
 """The contacts that tasks are judged by, and the sensors that measure them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import mujoco
@@ -10,8 +11,8 @@ from mbjax.core.arrays import AnyArray
 from mbjax.sim.scenes.scene import PARTNER, TARGET
 
 POINTS = 8
-SENSOR_VALUES = 11 + 6 * POINTS
-SURFACE = "surface"  # The name of the body that props start on.
+VECTOR_VALUES = 9 + 6 * POINTS
+FURNITURE, SURFACE = "furniture", "surface"  # Bodies. Props start on the second, which hangs from the first.
 FOUND, FORCE, POSITION, NORMAL = 1, 2, 16, 32  # A contact sensor's fields,
 DEEPEST, NET = 1, 3  # and its reductions.
 
@@ -20,7 +21,9 @@ class Contacts(NamedTuple):
     """In the world's frame. Forces and normals point into the target, or into the prop that the surface carries."""
 
     with_robot: Int[AnyArray, "*world"]  # The number of the target's contacts with the robot,
-    with_others: Int[AnyArray, "*world"]  # and with anything else.
+    with_others: Int[AnyArray, "*world"]  # with anything else,
+    with_hands: Int[AnyArray, "*world arm"]  # and with each hand.
+    bumps: Int[AnyArray, "*world"]  # The robot's contacts with walls and furniture.
     partner_force: Float[AnyArray, "*world 3"]
     surface_force: Float[AnyArray, "*world 2 3"]  # On the target and on its partner.
     partner_points: Float[AnyArray, "*world point 3"]  # The deepest few. Those that are missing have no normal.
@@ -31,36 +34,43 @@ def prop_name(slot: int) -> str:
     return f"prop{slot}"
 
 
-def add_sensors(spec: mujoco.MjSpec, robot: str) -> None:
-    """`robot` names the robot's first body."""
-    body, subtree, target, partner = (
-        mujoco.mjtObj.mjOBJ_BODY,
-        mujoco.mjtObj.mjOBJ_XBODY,
-        *map(prop_name, (TARGET, PARTNER)),
-    )
+def add_sensors(spec: mujoco.MjSpec, hands: Sequence[str]) -> None:
+    """The robot is the model's first body, with all that hangs from it."""
+    robot, target, partner, count = spec.bodies[1].name, prop_name(TARGET), prop_name(PARTNER), (FOUND, DEEPEST, 1)
     for source, receiver, settings in (
-        (robot, target, (FOUND, DEEPEST, 1)),
-        (target, None, (FOUND, DEEPEST, 1)),
         (partner, target, (FORCE, NET, 1)),
         (SURFACE, target, (FORCE, NET, 1)),
         (SURFACE, partner, (FORCE, NET, 1)),
         (partner, target, (POSITION | NORMAL, DEEPEST, POINTS)),
+        (target, None, count),
+        (robot, target, count),
+        (robot, FURNITURE, count),
+        *((hand, target, count) for hand in hands),
     ):
-        kind = subtree if source == robot else body
-        sensor = spec.add_sensor(type=mujoco.mjtSensor.mjSENS_CONTACT, objtype=kind, objname=source)
+        kinds = [
+            mujoco.mjtObj.mjOBJ_XBODY if name in (robot, FURNITURE, *hands) else mujoco.mjtObj.mjOBJ_BODY
+            for name in (source, receiver)
+        ]
+        sensor = spec.add_sensor(type=mujoco.mjtSensor.mjSENS_CONTACT, objtype=kinds[0], objname=source)
         sensor.intprm[:3] = settings
         if receiver:
-            sensor.reftype, sensor.refname = body, receiver
+            sensor.reftype, sensor.refname = kinds[1], receiver
 
 
 def read_sensors(values: Float[AnyArray, "world sensor"]) -> Contacts:
     values = values.astype(np.float32)
-    counts, points = values[:, :2].astype(np.int32), values[:, 11:].reshape(-1, POINTS, 2, 3)
+    points, counts = values[:, 9:VECTOR_VALUES].reshape(-1, POINTS, 2, 3), values[:, VECTOR_VALUES:].astype(np.int32)
     return Contacts(
-        with_robot=counts[:, 0],
-        with_others=counts[:, 1] - counts[:, 0],
-        partner_force=values[:, 2:5],
-        surface_force=values[:, 5:11].reshape(-1, 2, 3),
+        with_robot=counts[:, 1],
+        with_others=counts[:, 0] - counts[:, 1],
+        with_hands=counts[:, 3:],
+        bumps=counts[:, 2],
+        partner_force=values[:, :3],
+        surface_force=values[:, 3:9].reshape(-1, 2, 3),
         partner_points=points[:, :, 0],
         partner_normals=points[:, :, 1],
     )
+
+
+def sensor_values(hands: int) -> int:
+    return VECTOR_VALUES + 3 + hands

@@ -15,10 +15,10 @@ from mujoco.batch import MODEL_FIELDS
 
 from mbjax.core.arrays import AnyArray, choose
 from mbjax.core.control import Failure
-from mbjax.sim.physics.contacts import POINTS, SENSOR_VALUES, SURFACE, Contacts, read_sensors
+from mbjax.sim.physics.contacts import FURNITURE, POINTS, SURFACE, Contacts, read_sensors, sensor_values
 from mbjax.sim.physics.loading import BASE, load_batch
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
-from mbjax.sim.physics.template import Capacity, Style, Template
+from mbjax.sim.physics.template import Capacity, Style, Template, pose_basis
 from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.scenes.scene import PARTNER, TARGET, Scene
@@ -40,6 +40,7 @@ class Engine:
 class DeviceWorlds:
     model_fields: dict[str, Array]
     data: mjx.Data
+    basis: Float[Array, "world prop 4 7"]
     contacts: Contacts
     fault: Int[Array, " world"]
     engine: Engine = dataclasses.field(metadata={"static": True})
@@ -69,8 +70,10 @@ class JaxPhysics:
         start = {name: np.float32(batch.bind(name)) for name in START_FIELDS}
         empty = self._make_data(engine.template, batch.nsim)
         data = jax.vmap(lambda fields: empty.replace(**fields))(start)
-        untouched = read_sensors(jnp.zeros((batch.nsim, SENSOR_VALUES)))
-        return DeviceWorlds(model_fields, data, untouched, jnp.zeros(batch.nsim, jnp.int32), engine)
+        untouched = read_sensors(jnp.zeros((batch.nsim, sensor_values(len(self.robot.arms)))))
+        return DeviceWorlds(
+            model_fields, data, jnp.asarray(pose_basis(layout)), untouched, jnp.zeros(batch.nsim, jnp.int32), engine
+        )
 
     def step(
         self, worlds: DeviceWorlds, servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]
@@ -96,14 +99,18 @@ class JaxPhysics:
         return dataclasses.replace(worlds, data=data.replace(**fields), contacts=contacts, fault=fault)
 
     def read(self, worlds: DeviceWorlds) -> Reading:
-        return worlds.engine.template.reading(worlds.data.qpos, worlds.data.qvel, worlds.contacts, worlds.fault)
+        return worlds.engine.template.reading(
+            worlds.data.qpos, worlds.data.qvel, worlds.basis, worlds.contacts, worlds.fault
+        )
 
     def _make_engine(self, capacity: Capacity) -> Engine:
         template = Template(self.robot, capacity, self.config, self.style)
         return Engine(template, self._put_model(template.model))
 
     def _contacts(self, template: Template, data: mjx.Data) -> Contacts:
-        return jax.vmap(functools.partial(_measure_contacts, template))(data._impl.contact, data._impl.efc_force)
+        return jax.vmap(functools.partial(_measure_contacts, template, self.robot.hands))(
+            data._impl.contact, data._impl.efc_force
+        )
 
     def _put_model(self, model: mujoco.MjModel) -> mjx.Model:
         return mjx.put_model(model, impl="jax")
@@ -136,8 +143,8 @@ class WarpPhysics(JaxPhysics):
 
     def _make_data(self, template: Template, worlds: int) -> mjx.Data:
         contacts = self.config.max_contacts
-        # A contact takes three rows. Joint limits and couplings take one each.
-        rows = 3 * contacts + template.joints + template.model.neq
+        # A contact takes three rows. A joint's limit, its friction and a coupling take one each.
+        rows = 3 * contacts + 2 * template.model.njnt + template.model.neq
         return mjx.make_data(template.model, impl="warp", naconmax=contacts * worlds, njmax=rows)
 
     def _overflowed(self, data: mjx.Data) -> Bool[Array, ""]:
@@ -147,7 +154,9 @@ class WarpPhysics(JaxPhysics):
         return (data._impl.overflow & int(OverflowType.ALL & ~harmless)) != 0
 
 
-def _measure_contacts(template: Template, contact: Any, efc_force: Float[Array, " row"]) -> Contacts:
+def _measure_contacts(
+    template: Template, hands: Sequence[str], contact: Any, efc_force: Float[Array, " row"]
+) -> Contacts:
     """What the sensors of the other back ends give, from the list of one world's contacts."""
     model, (target, partner) = template.model, template.prop_bodies[[TARGET, PARTNER]]
     first, second = jnp.asarray(model.geom_bodyid)[contact.geom.T]
@@ -162,13 +171,18 @@ def _measure_contacts(template: Template, contact: Any, efc_force: Float[Array, 
         return (sign(source, receiver)[:, None] * forces).sum(0)
 
     on_target, surface = live & ((first == target) | (second == target)), model.body(SURFACE).id
-    by_robot = jnp.asarray(model.body_rootid)[first + second - target] == BASE
+    other, roots = first + second - target, jnp.asarray(model.body_rootid)
+    by_robot, hand_ids = roots[other] == BASE, np.array([[model.body(name).id] for name in hands])
+    by_hands = (other == hand_ids) | (jnp.asarray(model.body_parentid)[other] == hand_ids)
+    pair = jnp.sort(jnp.stack([roots[first], roots[second]]), axis=0)
     toward = sign(partner, target)
     deepest = jnp.argsort(jnp.where(toward != 0, contact.dist, jnp.inf))[np.arange(POINTS)]
     toward = (toward[deepest] * (np.arange(POINTS) < len(toward)))[:, None]
     return Contacts(
         with_robot=(on_target & by_robot).sum(),
         with_others=(on_target & ~by_robot).sum(),
+        with_hands=(on_target & by_hands).sum(1),
+        bumps=(live & (pair[0] == BASE) & (pair[1] == model.body(FURNITURE).id)).sum(),
         partner_force=force(partner, target),
         surface_force=jnp.stack([force(surface, target), force(surface, partner)]),
         partner_points=jnp.abs(toward) * contact.pos[deepest],

@@ -12,6 +12,7 @@ from mbjax.sim.scenes.layout import Layout
 
 BASE = 1  # The robot's first body.
 SPECK_M = 0.001  # The size of an unused slot. A prop's hides inside its first collider.
+LOCKED = 1e8  # An armature that no push moves.
 
 
 def load_batch(
@@ -33,15 +34,33 @@ def load_batch(
 
     batch.expand("body_mass")[:, template.prop_bodies] = layout.dynamics.mass_kg
     batch.expand("body_inertia")[:, template.prop_bodies] = layout.dynamics.inertia
-    batch.expand("body_gravcomp")[:, template.prop_bodies] = ~layout.prop_colliders.shape.any(-1)
+    jointed = template.capacity.jointed
+    batch.expand("body_gravcomp")[:, template.prop_bodies] = jointed | ~layout.prop_colliders.shape.any(-1)
+    if jointed:
+        _load_hinges(batch, template, layout)
     batch.expand("dof_damping")[:, : template.joints] *= setup.damping
     # The base is no mocap body, because MJX leaves the children of one behind.
     batch.expand("body_pos")[:, BASE], batch.expand("body_quat")[:, BASE] = np.split(setup.base_pose, [3], axis=-1)
     batch.set_const()
     batch.reset(stage=0)  # With sleep on, this is when static geoms get their poses.
-    batch.qpos = np.hstack([setup.joints, layout.prop_poses.reshape(batch.nsim, -1)])
-    batch.ctrl = setup.joints
+    batch.qpos[:, : template.joints] = batch.ctrl = setup.joints
+    batch.qpos[:, template.joints :] = 0 if jointed else layout.prop_poses.reshape(batch.nsim, -1)
     return batch, used
+
+
+def _load_hinges(batch: Batch, template: Template, layout: Layout) -> None:
+    hinges, bodies, joints = layout.hinges, template.prop_bodies, np.s_[:, template.joints :]
+    batch.expand("body_pos")[:, bodies], batch.expand("body_quat")[:, bodies] = np.split(
+        layout.prop_poses, [3], axis=-1
+    )
+    batch.expand("body_ipos")[:, bodies] = layout.dynamics.center
+    works = np.stack([hinges.slides, ~hinges.slides], axis=-1).reshape(batch.nsim, -1)
+    axis, travel, stiffness, damping, friction = (field.repeat(2, axis=1) for field in hinges[1:])
+    batch.expand("jnt_axis")[joints] = axis
+    batch.expand("jnt_range")[joints] = np.stack([np.where(works, 0, -1), travel], axis=-1)
+    batch.expand("jnt_stiffness")[joints], batch.expand("dof_damping")[joints] = stiffness, damping
+    batch.expand("dof_frictionloss")[joints] = friction
+    batch.expand("dof_armature")[joints] = np.where(works, 0, LOCKED)
 
 
 def _assign(shapes: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,15 +1,14 @@
 """What the rest of mbjax knows of physics. Every function takes a whole batch of worlds."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
-import pydantic
 from jaxtyping import Bool, Float, Int
 
 from mbjax.core.arrays import AnyArray
 from mbjax.core.config import Count, Positive, record
 from mbjax.sim.physics.contacts import Contacts
-from mbjax.sim.scenes.layout import BOXES, Layout
+from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.scenes.scene import Configuration, Scene
 
 Backend = Literal["c", "jax", "warp"]
@@ -23,7 +22,7 @@ class PhysicsConfig:
     substeps: Count = 16
     solver_iterations: Count = 20
     max_contacts: Count = 160  # In one world. A world that needs more is dropped.
-    solid_boxes: Annotated[int, pydantic.Field(ge=1, le=BOXES)] = 16  # The furniture nearest the route has contacts.
+    solid_boxes: Count = 16  # The furniture nearest the route has contacts.
 
     def __post_init__(self) -> None:
         if self.period_s / self.substeps > 0.005:

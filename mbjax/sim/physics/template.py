@@ -6,9 +6,10 @@ import mujoco
 import numpy as np
 from jaxtyping import Float, Int
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.arrays import AnyArray, floats
+from mbjax.sim import poses
 from mbjax.sim.assets.colliders import Shape
-from mbjax.sim.physics.contacts import SURFACE, Contacts, add_sensors, prop_name
+from mbjax.sim.physics.contacts import FURNITURE, SURFACE, Contacts, add_sensors, prop_name
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
 from mbjax.sim.robots.robot import COLLIDER_GROUP, Robot
 from mbjax.sim.scenes.layout import Layout
@@ -17,8 +18,8 @@ from mbjax.sim.scenes.scene import Configuration
 # Stiff enough that a 40 N grip sinks in by under a millimeter. The time constant is two of the longest steps.
 SOLREF, SOLIMP = (0.01, 1), (0.95, 0.99, 0.001, 0.5, 2)
 IMPRATIO = 10  # Friction this much stiffer than the normal force keeps a held object from creeping.
-# Props touch everything and the robot touches furniture, but neither of those touches its own kind.
-PROP, ROBOT, FURNITURE = ({"contype": kind, "conaffinity": touches} for kind, touches in ((1, 7), (2, 4), (4, 0)))
+# Free props touch everything. The robot touches furniture and jointed props, which touch nothing else.
+PROP, ROBOT, FIXED = ({"contype": kind, "conaffinity": touches} for kind, touches in ((1, 7), (2, 4), (4, 0)))
 
 
 class Capacity(NamedTuple):
@@ -26,12 +27,14 @@ class Capacity(NamedTuple):
 
     props: tuple[tuple[Shape, ...], ...]
     boxes: int
+    jointed: bool  # Whether the props are doors and drawers.
 
     @classmethod
     def of(cls, layout: Layout, config: PhysicsConfig) -> Self:
         most = np.stack([(layout.prop_colliders.shape == shape).sum(-1).max(0) for shape in Shape], axis=1)
         props = tuple(tuple(np.repeat(list(Shape), counts).tolist()) for counts in most)
-        return cls(props, min(int(np.count_nonzero(layout.boxes.shape, axis=1).max()), config.solid_boxes))
+        boxes = min(int(np.count_nonzero(layout.boxes.shape, axis=1).max()), config.solid_boxes)
+        return cls(props, boxes, bool(layout.hinges.travel.any()))
 
 
 class Style(NamedTuple):
@@ -49,14 +52,15 @@ class Template:
         spec = robot.spec()
         _set_options(spec, config)
         _keep_colliders_only(spec)
-        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), **FURNITURE)
-        surface, others = (spec.worldbody.add_body(name=name, mocap=style.mocap) for name in (SURFACE, "furniture"))
-        boxes = [_add_slot(others if i else surface, Shape.BOX, FURNITURE) for i in range(capacity.boxes)]
-        props = [_add_prop(spec, prop_name(i), shapes) for i, shapes in enumerate(capacity.props)]
+        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), **FIXED)
+        others = spec.worldbody.add_body(name=FURNITURE, mocap=style.mocap)
+        surface = others.add_body(name=SURFACE)
+        boxes = [_add_slot(others if i else surface, Shape.BOX, FIXED) for i in range(capacity.boxes)]
+        props = [_add_prop(spec, prop_name(i), shapes, capacity.jointed) for i, shapes in enumerate(capacity.props)]
         for geom in spec.geoms:
             geom.solref, geom.solimp = SOLREF, SOLIMP
         if style.sensors:
-            add_sensors(spec, spec.bodies[1].name)
+            add_sensors(spec, robot.hands)
         # The spare contact lets MJX tell a full buffer from one that has overflowed.
         spec.add_numeric(name="max_contact_points", data=[config.max_contacts + 1], size=1)
 
@@ -69,12 +73,29 @@ class Template:
         self,
         qpos: Float[AnyArray, "world qpos"],
         qvel: Float[AnyArray, "world dof"],
+        basis: Float[AnyArray, "world prop 4 7"],
         contacts: Contacts,
         fault: Int[AnyArray, " world"],
     ) -> Reading:
-        qpos = qpos.astype(np.float32)
-        configuration = Configuration(qpos[:, : self.joints], qpos[:, self.joints :].reshape(len(qpos), -1, 7))
+        """`basis` is from `pose_basis`."""
+        qpos, xp = qpos.astype(np.float32), qpos.__array_namespace__()
+        props = qpos[:, self.joints :].reshape(len(qpos), len(self.prop_bodies), -1)
+        if self.capacity.jointed:
+            slide, half_turn = props[..., :1], props[..., 1:] / 2
+            weights = xp.stack([xp.ones_like(slide), slide, xp.cos(half_turn), xp.sin(half_turn)], axis=2)
+            props = (weights * basis).sum(2)
+        configuration = Configuration(qpos[:, : self.joints], props)
         return Reading(configuration, qvel[:, : self.joints].astype(np.float32), contacts, fault)
+
+
+def pose_basis(layout: Layout) -> Float[np.ndarray, "world prop 4 7"]:
+    """A jointed prop's pose is the sum of these times 1, its slide, and the cosine and sine of half its turn."""
+    start, axis, position = layout.prop_poses, layout.hinges.axis, np.arange(7) < 3
+    slid = poses.compose(start, np.concatenate([axis, np.broadcast_to((1, 0, 0, 0), (*axis.shape[:2], 4))], axis=-1))
+    turned = poses.compose(start, np.pad(axis, ((0, 0), (0, 0), (4, 0))))
+    return floats(
+        np.stack([start * position, (slid - start) * position, start * ~position, turned * ~position], axis=2)
+    )
 
 
 def _set_options(spec: mujoco.MjSpec, config: PhysicsConfig) -> None:
@@ -101,8 +122,15 @@ def _add_slot(body: mujoco.MjsBody, shape: int, settings: dict[str, int]) -> muj
     return body.add_geom(type=kind, size=[0.01] * 3, pos=(0, 0, 0.01), quat=(1, 1, 1, 0), mass=0, **settings)
 
 
-def _add_prop(spec: mujoco.MjSpec, name: str, shapes: tuple[Shape, ...]) -> list[mujoco.MjsGeom]:
+def _add_prop(spec: mujoco.MjSpec, name: str, shapes: tuple[Shape, ...], jointed: bool) -> list[mujoco.MjsGeom]:
     body = spec.worldbody.add_body(name=name, mass=0.1, inertia=[1e-4] * 3, ipos=(0, 0, 0), explicitinertial=True)
     body.simple = False
-    body.add_freejoint()
-    return [_add_slot(body, shape, PROP | {"priority": 1}) for shape in shapes]  # A prop sets its contacts' friction.
+    if jointed:
+        # A joint's type cannot vary between worlds, so each prop has both and a scene locks one.
+        body.gravcomp, body.ipos = 1, (0, 0, 0.01)  # It is counterweighted.
+        for kind in (mujoco.mjtJoint.mjJNT_SLIDE, mujoco.mjtJoint.mjJNT_HINGE):
+            body.add_joint(type=kind, range=(0, 1), limited=True, frictionloss=1, damping=1, stiffness=1, armature=1)
+    else:
+        body.add_freejoint()
+    # A prop sets the friction of its contacts.
+    return [_add_slot(body, shape, (FIXED if jointed else PROP) | {"priority": 1}) for shape in shapes]

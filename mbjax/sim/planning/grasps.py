@@ -5,19 +5,29 @@ import jax.numpy as jnp
 from jaxlie import SE3, SO3
 from jaxtyping import Array, Float, Int
 
+from mbjax.core.config import NonNegative, record
 from mbjax.sim.planning.collision import Obstacles, clearance_m
 from mbjax.sim.planning.ik import pose_error
 from mbjax.sim.poses import to_se3
 from mbjax.sim.robots.robot import Robot
 
-# Cost per meter and per degree from the tool, for an approach that is not downward, and per meter from the center.
-PER_M, PER_DEG, PER_TILT, PER_M_OFF_CENTER = 1.0, 0.01, 2.0, 8.0
 FOR_A_REPEAT, REPEAT_M, REPEAT_RAD = 2.0, 0.01, 0.2  # A retry avoids grasps so like one that has just failed.
 CLEARANCE_M = 0.002
 
 
+@record
+class RankingConfig:
+    """Costs per meter and per degree from the tool, for an approach that is not downward, and per meter off center."""
+
+    per_m: NonNegative = 1.0
+    per_deg: NonNegative = 0.01
+    per_tilt: NonNegative = 2.0
+    per_m_off_center: NonNegative = 8.0
+
+
 def rank_grasps(
     robot: Robot,
+    config: RankingConfig,
     stored: Float[Array, "grasp 7"],
     stored_count: Int[Array, ""],
     world_from_object: SE3,
@@ -35,10 +45,10 @@ def rank_grasps(
 
     (distance_m, angle_rad), (from_failed_m, from_failed_rad) = apart(world_from_tool), apart(failed)
     cost = (
-        PER_M * distance_m
-        + PER_DEG * jnp.degrees(angle_rad)
-        + PER_TILT * grasps.rotation().as_matrix()[:, 2, 2]
-        + PER_M_OFF_CENTER * jnp.linalg.norm(object_from_grasps.translation(), axis=1)
+        config.per_m * distance_m
+        + config.per_deg * jnp.degrees(angle_rad)
+        + config.per_tilt * grasps.rotation().as_matrix()[:, 2, 2]
+        + config.per_m_off_center * jnp.linalg.norm(object_from_grasps.translation(), axis=1)
         + FOR_A_REPEAT * ((from_failed_m < REPEAT_M) & (from_failed_rad < REPEAT_RAD))
     )
     clear = jax.vmap(lambda grasp: clearance_m(obstacles, grasp, robot.hand_probe))(grasps) > CLEARANCE_M

@@ -1,4 +1,4 @@
-"""Turns a skill's moves into a fixed-size table of joint waypoints, so that no IK runs during a rollout."""
+"""A skill's moves, and the fixed-size table of joint waypoints that they become. No IK runs during a rollout."""
 
 import enum
 from collections.abc import Sequence
@@ -10,21 +10,19 @@ import numpy as np
 from jaxlie import SE3
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.arrays import AnyArray, take
+from mbjax.sim.planning.chain import Chain
 from mbjax.sim.planning.collision import Obstacles, clearance_m
-from mbjax.sim.planning.ik import Solution, solve_ik
-from mbjax.sim.robots.kinematics import outline_centers, tool_pose
+from mbjax.sim.robots.kinematics import link_poses, outline_centers, tool_poses
 from mbjax.sim.robots.robot import Robot
-from mbjax.sim.scenes.scene import TARGET
+from mbjax.sim.scenes.scene import TARGET, Hinges
 
 KNOTS = 8  # Waypoints in each segment. Joints move linearly between them.
-IK_ITERATIONS = 4  # Each waypoint starts from the last one, so few are needed.
-JOINT_SPEED_RAD_S = 1.2
-ARM_CLEARANCE_M, LOAD_CLEARANCE_M = 0.01, -0.003
+LOAD_CLEARANCE_M = -0.003
 
 
 class Phase(enum.IntEnum):
-    """MolmoBot's stored ids."""
+    """MolmoBot's stored ids, and one for working a door or a drawer."""
 
     IDLE = 0
     OPEN = 1
@@ -36,10 +34,11 @@ class Phase(enum.IntEnum):
     PLACE = 7
     RETREAT = 8
     HOME = 9
+    ARTICULATE = 10
 
 
 class Move(NamedTuple):
-    """Take the tool to `goal` along a constant twist, or the arm to `joints` along a line, then wait."""
+    """Take the tool to `goal` along a constant twist, or the robot to `joints` along a line, then wait."""
 
     phase: Phase
     goal: SE3 | None = None  # In the world's frame.
@@ -47,12 +46,12 @@ class Move(NamedTuple):
     wait_s: float = 0.0
     closed: bool = False
     carrying: bool = False
-    joints: Float[AnyArray, " arm"] | None = None  # Only the last move that goes anywhere may have these.
+    joints: Float[AnyArray, " joint"] | None = None  # Only before all goals, or after them.
     duration_s: float = 0.0  # At the least.
 
 
 class Plan(NamedTuple):
-    waypoints: Float[Array, "*world segment knot arm"]  # With both ends.
+    waypoints: Float[Array, "*world segment knot joint"]  # With both ends.
     moving_ticks: Int[Array, "*world segment"]
     ticks: Int[Array, "*world segment"]  # A segment of none is skipped.
     phase: Int[Array, "*world segment"]
@@ -61,70 +60,82 @@ class Plan(NamedTuple):
 
 
 class Situation(NamedTuple):
-    """The scene as it stands when a plan is made. Everything is in the world's frame."""
+    """The scene as it stands when a plan is made. Everything but the chain is in the world's frame."""
 
-    base: SE3
-    arm: Float[Array, " arm"]
+    root: SE3
+    joints: Float[Array, " joint"]
+    posture: Float[Array, " joint"]  # The same, with the torso where it will work.
+    arm: Int[Array, ""]
+    chain: Chain  # Of that arm, in that posture.
     tool: SE3
     props: SE3
     bounds: Float[Array, "prop 2 3"]
+    hinge: Hinges  # Of the target,
+    opening: Float[Array, ""]  # and where it stands.
     obstacles: Obstacles
     surface: Obstacles
     key: Array
 
 
-def plan_moves(
-    robot: Robot, period_s: float, now: Situation, moves: Sequence[Move], load: Float[Array, "point 3"]
-) -> tuple[Plan, Bool[Array, ""]]:
-    """The plan, and whether every waypoint has an IK solution and is clear. `load` outlines what the tool carries."""
-    knots = np.linspace(0, 1, KNOTS + 1, dtype=np.float32)[1:, None]
-    corners = jnp.stack([now.tool.wxyz_xyz, *(move.goal.wxyz_xyz for move in moves if move.goal is not None)])
+def tool_path(keys: Sequence[SE3]) -> SE3:
+    """The knots from each key pose to the next, along a constant twist, without the first key."""
+    corners = jnp.stack([key.wxyz_xyz for key in keys])
     starts, ends = SE3(corners[:-1, None]), SE3(corners[1:, None])
-    path = now.base.inverse() @ starts @ SE3.exp((starts.inverse() @ ends).log() * knots)
-
-    def follow(previous: Array, goal: SE3) -> tuple[Array, Solution]:
-        solution = solve_ik(robot, goal, previous, IK_ITERATIONS)
-        return solution.arm, solution
-
-    solutions = jax.lax.scan(follow, now.arm, SE3(path.wxyz_xyz.reshape(-1, 7)))[1]
-    lengths_m = jnp.linalg.norm(ends.translation() - starts.translation(), axis=-1)[:, 0]
-    solved, segments, length_m = zip(solutions.arm.reshape(len(lengths_m), KNOTS, -1), lengths_m, strict=True), [], []
-    for move in moves:
-        start = segments[-1][-1] if segments else now.arm
-        line = start + knots * ((start if move.joints is None else move.joints) - start)
-        arms, length = (line, 0.0) if move.goal is None else next(solved)
-        segments.append(jnp.vstack([start, arms]))
-        length_m.append(length)
-    waypoints = jnp.stack(segments)
-
-    def column(name: str) -> np.ndarray:
-        return np.array([getattr(move, name) for move in moves])
-
-    travel_rad = jnp.abs(jnp.diff(waypoints, axis=1)).sum(1).max(-1)
-    moving_s = jnp.maximum(jnp.array(length_m) / column("speed_m_s"), travel_rad / JOINT_SPEED_RAD_S)
-    moving_ticks = jnp.round(jnp.maximum(moving_s, column("duration_s")) / period_s).astype(jnp.int32)
-    ticks = moving_ticks + np.ceil(column("wait_s") / period_s).astype(np.int32)
-    plan = Plan(waypoints, moving_ticks, ticks, *(jnp.array(column(name)) for name in ("phase", "closed", "carrying")))
-
-    going = np.array([move.goal is not None or move.joints is not None for move in moves])
-    grasped, laden = np.maximum.accumulate(column("closed")), column("carrying") & (column("phase") != Phase.LIFT)
-    each_knot = jax.vmap(lambda *knot: _is_clear(robot, now, load, *knot), (0, None, None))
-    # Where the arm is now, it may well be close to something. The first segment takes it away from there.
-    clear = jax.vmap(each_knot)(waypoints[going, 1:], grasped[going], laden[going]).at[0].set(True)
-    return plan, solutions.converged.all() & clear.all()
+    return SE3((starts @ SE3.exp((starts.inverse() @ ends).log() * _SHARES)).wxyz_xyz.reshape(-1, 7))
 
 
-def _is_clear(
+def tabulate(
     robot: Robot,
     now: Situation,
-    load: Float[Array, "point 3"],
-    arm: Float[Array, " arm"],
-    grasped: Bool[Array, ""],
-    laden: Bool[Array, ""],
+    moves: Sequence[Move],
+    solved: Float[Array, "knot dof"],
+    period_s: float,
+    joint_speed: float,
+) -> Plan:
+    """`solved` holds the chain's joints at the knots of every move that has a goal."""
+    active, solutions = jnp.asarray(robot.chains)[now.arm], iter(solved.reshape(-1, KNOTS, solved.shape[-1]))
+    segments, lengths_m, tool = [], [], now.tool
+    for move in moves:
+        start = segments[-1][-1] if segments else now.joints
+        knots = start + _SHARES * ((start if move.joints is None else move.joints) - start)
+        segments.append(jnp.vstack([start, knots if move.goal is None else knots.at[:, active].set(next(solutions))]))
+        before, tool = tool, tool if move.goal is None else move.goal
+        lengths_m.append(jnp.linalg.norm(tool.translation() - before.translation()))
+    waypoints = jnp.stack(segments)
+    travel = jnp.abs(jnp.diff(waypoints[..., active], axis=1)).max(-1).sum(1)
+    moving_s = jnp.maximum(jnp.array(lengths_m) / _column(moves, "speed_m_s"), travel / joint_speed)
+    moving_ticks = jnp.round(jnp.maximum(moving_s, _column(moves, "duration_s")) / period_s).astype(jnp.int32)
+    ticks = moving_ticks + np.ceil(_column(moves, "wait_s") / period_s - 1e-6).astype(np.int32)
+    flags = (jnp.array(_column(moves, name)) for name in ("phase", "closed", "carrying"))
+    return Plan(waypoints, moving_ticks, ticks, *flags)
+
+
+def is_clear(
+    robot: Robot, now: Situation, moves: Sequence[Move], plan: Plan, load: Float[Array, "point 3"], margin_m: float
 ) -> Bool[Array, ""]:
-    tool, others = now.base @ tool_pose(robot, arm), now.obstacles.without(now.obstacles.owner == TARGET)
-    hand_m = clearance_m(now.obstacles.without(grasped & (now.obstacles.owner == TARGET)), tool, robot.hand_probe)
-    arm_m = others.distances(now.base @ outline_centers(robot, arm)) - robot.planning_radius_m[:, None]
-    return (
-        (hand_m > 0) & (arm_m.min() > ARM_CLEARANCE_M) & (~laden | (clearance_m(others, tool, load) > LOAD_CLEARANCE_M))
-    )
+    """Whether the robot, its open hand and the points `load` that the tool carries meet nothing at any waypoint."""
+    others = now.obstacles.without(now.obstacles.owner == TARGET)
+    radius_m = jnp.where(jnp.asarray(robot.in_hand)[now.arm], -jnp.inf, robot.outline.radius)
+
+    def at_knot(joints: Float[Array, " joint"], grasped: Bool[Array, ""], laden: Bool[Array, ""]) -> Bool[Array, ""]:
+        links = now.root @ link_poses(robot, joints)
+        tool, centers = jax.lax.optimization_barrier(
+            (take(tool_poses(robot, links), now.arm), outline_centers(robot, links))
+        )
+        hand_m = clearance_m(now.obstacles.without(grasped & (now.obstacles.owner == TARGET)), tool, robot.hand_probe)
+        body_m = (others.distances(centers) - radius_m[:, None]).min()
+        return (hand_m > 0) & (body_m > margin_m) & (~laden | (clearance_m(others, tool, load) > LOAD_CLEARANCE_M))
+
+    going = np.array([move.goal is not None or move.joints is not None for move in moves])
+    grasped = np.maximum.accumulate(_column(moves, "closed"))
+    laden = np.isin(_column(moves, "phase"), (Phase.PREPLACE, Phase.PLACE))
+    clear = jax.vmap(jax.vmap(at_knot, (0, None, None)))(plan.waypoints[going, 1:], grasped[going], laden[going])
+    # Where the robot is now, it may well be close to something. The first segment takes it away from there.
+    return clear[1:].all()
+
+
+def _column(moves: Sequence[Move], name: str) -> np.ndarray:
+    return np.array([getattr(move, name) for move in moves])
+
+
+_SHARES = np.linspace(0, 1, KNOTS + 1, dtype=np.float32)[1:, None]

@@ -1,20 +1,35 @@
 """The makers' own models of the robots."""
 
-import functools
 import os
 import pathlib
+from typing import NamedTuple
 
 import mujoco
 
 from mbjax.core.errors import InputError
+from mbjax.sim.robots.robot import COLLIDER_GROUP, Robot
 
 HELP = (
     "The reference simulator needs the makers' robot models. Set MBJAX_ROBOTS to a clone of MuJoCo Menagerie, "
     'or install mbjax with `pip install ".[reference]"`.'
 )
-# The maker's body for each of our links that can carry a camera.
-LINKS = {"hand": "hand/base"}
-DRIVER = "hand/right_driver_joint"
+
+
+class Counterpart(NamedTuple):
+    """A joint of the maker's, or a servo's target, that stands at `scale * ours + offset`."""
+
+    name: str
+    scale: float = 1.0
+    offset: float = 0.0
+
+
+class Maker(NamedTuple):
+    """A maker's model, and how it answers to ours."""
+
+    spec: mujoco.MjSpec  # To be copied.
+    joints: tuple[Counterpart, ...]  # One for each of ours.
+    servos: tuple[Counterpart, ...]  # For each of its own in order, with the name of our joint.
+    links: dict[str, str]  # Its body for each of our links that carries a camera.
 
 
 def model_path(name: str, model: str) -> pathlib.Path:
@@ -32,17 +47,29 @@ def model_path(name: str, model: str) -> pathlib.Path:
         raise InputError(f"Cannot get {name} from MuJoCo Menagerie: {error}. {HELP}") from None
 
 
-@functools.cache
-def _fr3() -> mujoco.MjSpec:
+def fr3(robot: Robot) -> Maker:
+    """The arm with the 2F-85 on its flange, under the contact settings of the gripper's model."""
     arm = mujoco.MjSpec.from_file(str(model_path("franka_fr3", "fr3")))
     hand = mujoco.MjSpec.from_file(str(model_path("robotiq_2f85", "2f85")))
     arm.delete(arm.keys[0])
     arm.option.cone, arm.option.impratio = hand.option.cone, hand.option.impratio
     hand.option.integrator = arm.option.integrator
     arm.attach(hand, prefix="hand/", site=arm.site("attachment_site"))
-    return arm
+    (own,), stroke_m = robot.arms, robot.strokes_m.max()
+    driver = Counterpart("hand/right_driver_joint", arm.joint("hand/right_driver_joint").range[1] / stroke_m)
+    joints = (*(Counterpart(f"fr3_{name}") for name in own.joints), driver, driver)
+    servos = (*map(Counterpart, own.joints), Counterpart(own.fingers[0], 255 / stroke_m))
+    return Maker(arm, joints, servos, {"hand": "hand/base"})
 
 
-def fr3() -> mujoco.MjSpec:
-    """The arm with the 2F-85 on its flange, under the contact settings of the gripper's model."""
-    return _fr3().copy()
+def unchanged(robot: Robot) -> Maker:
+    """For a robot that has no other model than the one in use."""
+    spec, same = robot.spec(), tuple(map(Counterpart, robot.joint_names))
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
+    links = {camera.parent.name: camera.parent.name for camera in spec.cameras}
+    for camera in spec.cameras:
+        spec.delete(camera)
+    for geom in spec.geoms:
+        geom.contype, geom.conaffinity = int(geom.group == COLLIDER_GROUP), 0
+    return Maker(spec, same, same, links)

@@ -1,5 +1,6 @@
 """The physics seam over one freshly compiled model for each scene."""
 
+import collections
 import dataclasses
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ from mbjax.sim.physics.c import count_warnings_as_faults
 from mbjax.sim.physics.contacts import prop_name, read_sensors
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
 from mbjax.sim.reference import makers
+from mbjax.sim.reference.rby1 import rby1
 from mbjax.sim.reference.spec import add_contacts, add_looks
 from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.layout import Layout
@@ -25,12 +27,16 @@ from mbjax.sim.scenes.scene import Configuration, Scene
 STEP_S = 0.002
 
 
+MAKERS = {"fr3": makers.fr3, "rby1": rby1}
+
+
 @dataclasses.dataclass
 class World:
     model: mujoco.MjModel
     data: mujoco.MjData
-    props: slice  # Of `qpos`.
+    props: list[int]  # Bodies.
     padding: Float[np.ndarray, "prop 7"]
+    history: collections.deque[np.ndarray]  # Of `qpos`, as far back as the observation delay.
 
 
 class ReferencePhysics:
@@ -42,7 +48,15 @@ class ReferencePhysics:
         self.robot, self.looks = robot, looks
         self.substeps = round(config.period_s / STEP_S)
         self.step_s = config.period_s / self.substeps
-        self._mounts = _mounts(robot)
+        self.maker = maker = MAKERS.get(robot.name, makers.unchanged)(robot)
+        model = maker.spec.copy().compile()
+        self._mounts = _mounts(robot, maker, model)
+        names, self._scales, self._offsets = zip(*maker.joints, strict=True)
+        self._joints = np.array([model.joint(name).id for name in names])  # Which also index `qpos` and `qvel`.
+        fingers = (model.jnt_bodyid[self._joints[robot.joint_names.index(arm.fingers[0])]] for arm in robot.arms)
+        self._hands = [model.body(model.body_parentid[finger]).name for finger in fingers]
+        driven, self._servo_scales, self._servo_offsets = zip(*maker.servos, strict=True)
+        self._driven = list(map(robot.joint_names.index, driven))
         self._pool = ThreadPoolExecutor(usable_cores())
         count_warnings_as_faults()
 
@@ -52,30 +66,22 @@ class ReferencePhysics:
     def step(
         self, worlds: list[World], servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]
     ) -> list[World]:
-        arm, command = self.robot.arm_dof, self.robot.gripper_command
-
         def advance(world: World, targets: np.ndarray) -> None:
-            closure = targets[arm] / self.robot.strokes_m[0]
-            world.data.ctrl = np.append(targets[:arm], command.low + closure * (command.high - command.low))
+            world.data.ctrl = targets[self._driven] * self._servo_scales + self._servo_offsets
             mujoco.mj_step(world.model, world.data, self.substeps)
+            mujoco.mj_kinematics(world.model, world.data)
+            world.history.append(world.data.qpos.copy())
 
         chosen = np.flatnonzero(needed)
         list(self._pool.map(advance, [worlds[i] for i in chosen], np.asarray(servo_targets)[chosen]))
         return worlds
 
     def read(self, worlds: list[World]) -> Reading:
-        def ours(world: World, values: np.ndarray) -> np.ndarray:
-            """The arm's values, and the fingers' that give the real driver joint's reading."""
-            driver = world.model.joint(makers.DRIVER)
-            return np.append(
-                values[: self.robot.arm_dof], values[driver.dofadr] / driver.range[1] * self.robot.strokes_m
-            )
-
         rows = [
             (
-                ours(world, world.data.qpos),
-                np.vstack([world.data.qpos[world.props].reshape(-1, 7), world.padding]),
-                ours(world, world.data.qvel),
+                (world.data.qpos[self._joints] - self._offsets) / self._scales,
+                np.vstack([np.hstack([world.data.xpos[world.props], world.data.xquat[world.props]]), world.padding]),
+                world.data.qvel[self._joints] / self._scales,
                 world.data.sensordata,
             )
             for world in worlds
@@ -85,20 +91,22 @@ class ReferencePhysics:
         return Reading(Configuration(joints, prop_poses), velocities, read_sensors(sensors), fault)
 
     def _build(self, scene: Scene, prop_poses: Float[np.ndarray, "prop 7"]) -> World:
-        spec, arm = makers.fr3(), self.robot.arm_dof
+        spec, setup = self.maker.spec.copy(), scene.setup
         spec.option.timestep = self.step_s
-        add_contacts(spec, scene)
+        add_contacts(spec, scene, self._hands)
         if self.looks:
             add_looks(spec, scene, self._mounts)
         model = spec.compile()
-        model.dof_damping[:arm] *= scene.setup.damping[:arm]
+        model.dof_damping[self._joints] *= setup.damping
         data = mujoco.MjData(model)
-        data.qpos[:arm] = data.ctrl[:arm] = scene.setup.joints[:arm]
-        first = model.jnt_qposadr[model.body(prop_name(0)).jntadr].item()
-        return World(model, data, slice(first, None), prop_poses[len(scene.props) :])
+        data.qpos[self._joints] = setup.joints * self._scales + self._offsets
+        mujoco.mj_kinematics(model, data)
+        props = [model.body(prop_name(slot)).id for slot in range(len(scene.props))]
+        history = collections.deque([data.qpos.copy()], maxlen=1 + int(setup.observation_delay))
+        return World(model, data, props, prop_poses[len(props) :], history)
 
 
-def _mounts(robot: Robot) -> dict[int, tuple[str, poses.Pose]]:
+def _mounts(robot: Robot, maker: makers.Maker, theirs: mujoco.MjModel) -> dict[int, tuple[str, poses.Pose]]:
     """Where each of our links that can carry a camera lies in the maker's model."""
 
     def at_rest(model: mujoco.MjModel, name: str) -> poses.Pose:
@@ -106,11 +114,10 @@ def _mounts(robot: Robot) -> dict[int, tuple[str, poses.Pose]]:
         mujoco.mj_kinematics(model, data)
         return np.append(data.body(name).xpos, data.body(name).xquat)
 
-    theirs = makers.fr3().compile()
     return {
         robot.model.body(link).id - 1: (
             body,
             poses.compose(poses.invert(at_rest(theirs, body)), at_rest(robot.model, link)),
         )
-        for link, body in makers.LINKS.items()
+        for link, body in maker.links.items()
     }

@@ -1,23 +1,14 @@
 """The maker's model of the RB-Y1, made to follow the commands that ours does."""
 
-import importlib.resources
-import pathlib
-from typing import NamedTuple
-
 import mujoco
+
+from mbjax.sim.reference.makers import Counterpart, Maker, model_path
+from mbjax.sim.robots.robot import Robot
 
 PREFIX = "rby1/"  # Before each of the maker's names.
 STROKE_M = 0.05
 WHEELS = ("wheel_fr", "wheel_fl", "wheel_rr", "wheel_rl")
 BASE_JOINTS = ("base_x", "base_y", "base_yaw")
-
-
-class Counterpart(NamedTuple):
-    """A joint of the maker's. Its position and its servo's target are `scale * ours + offset`."""
-
-    name: str
-    scale: float = 1.0
-    offset: float = 0.0
 
 
 def _arm(side: str) -> tuple[Counterpart, ...]:
@@ -41,7 +32,7 @@ JOINTS = (
 LINKS = {"head_1": f"{PREFIX}link_head_2", "left_hand": f"{PREFIX}EE_BODY_L", "right_hand": f"{PREFIX}EE_BODY_R"}
 
 
-def rby1(path: pathlib.Path) -> mujoco.MjSpec:
+def rby1(robot: Robot) -> Maker:
     """The maker's `model_v1.2.xml`, with only these changes.
 
     - The base hangs from a root with no joint, on two slides and a hinge in place of its free joint.
@@ -54,8 +45,7 @@ def rby1(path: pathlib.Path) -> mujoco.MjSpec:
 
     Contacts are the maker's: the meshes touch geoms with the default `conaffinity`, and never each other.
     """
-    ours = mujoco.MjModel.from_xml_string((importlib.resources.files("mbjax.sim.robots") / "rby1.xml").read_text())
-    theirs = mujoco.MjSpec.from_file(str(path))
+    ours, theirs = robot.model, mujoco.MjSpec.from_file(str(model_path("rby1", "model_v1.2")))
     for item in (
         *theirs.actuators,
         theirs.material("plane"),
@@ -81,7 +71,8 @@ def rby1(path: pathlib.Path) -> mujoco.MjSpec:
     spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
     for number, counterpart in enumerate(JOINTS):
         _copy_servo(ours, number, spec, counterpart.name)
-    return spec
+    servos = tuple(item._replace(name=name) for item, name in zip(JOINTS, robot.joint_names, strict=True))
+    return Maker(spec, JOINTS, servos, LINKS)
 
 
 def _copy_servo(ours: mujoco.MjModel, number: int, spec: mujoco.MjSpec, name: str) -> None:

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Int
 
-from mbjax.core.arrays import take
 from mbjax.core.threads import usable_cores
 from mbjax.sim.reference.opengl import Screen
 from mbjax.sim.reference.physics import ReferencePhysics, World
 from mbjax.sim.rollout import Glance
-from mbjax.sim.scenes.scene import Configuration, Scene
+from mbjax.sim.scenes.scene import Scene
 from mbjax.sim.simulator import SimConfig, Simulator, Viewer
 from mbjax.sim.tasks.phrases import Scorer
 
@@ -31,17 +30,13 @@ class ReferenceSimulator(Simulator):
         cameras, screens = self.config.cameras, {}
 
         def view(glance: Glance, worlds: Int[np.ndarray, " world"]) -> np.ndarray:
-            return np.stack([draw(i, glance.worlds[i], take(glance.observed, i)) for i in worlds])
+            return np.stack([draw(i, glance.worlds[i]) for i in worlds])
 
-        def draw(number: int, world: World, observed: Configuration) -> np.ndarray:
+        def draw(number: int, world: World) -> np.ndarray:
             if number not in screens:
                 screens[number] = Screen(world.model, cameras.width, cameras.height), copy.copy(world.data)
-            (screen, shown), arm = screens[number], self.robot.arm_dof
-            shown.qpos = world.data.qpos  # The gripper's linkage is never delayed.
-            shown.qpos[:arm], shown.qpos[world.props] = (
-                observed.joints[:arm],
-                observed.prop_poses[: len(scenes[number].props)].ravel(),
-            )
+            screen, shown = screens[number]
+            shown.qpos = world.history[0]
             return screen.draw(shown)
 
         return view

@@ -1,6 +1,6 @@
 """One scene as an ordinary MuJoCo model, with no slots. It opens in MuJoCo's viewer and renderer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import mujoco
 import numpy as np
@@ -10,40 +10,59 @@ from mbjax.sim import poses
 from mbjax.sim.assets.asset import WHITE, Texture
 from mbjax.sim.assets.meshes import Look, Mesh
 from mbjax.sim.assets.things import Thing
-from mbjax.sim.physics.contacts import SURFACE, add_sensors, prop_name
+from mbjax.sim.physics.contacts import FURNITURE, SURFACE, add_sensors, prop_name
 from mbjax.sim.robots.robot import COLLIDER_GROUP, LOOKS_GROUP
-from mbjax.sim.scenes.scene import PARTNER, WORLD, Scene
+from mbjax.sim.scenes.scene import PARTNER, WORLD, Dynamics, Hinges, Scene
 
 SLIPPERY = (0.01, 0, 0)  # MuJoCo takes the larger of two frictions, so with this a prop's own applies to furniture.
 # As stiff as the maker's finger pads. At MuJoCo's default, what falls 10 cm sinks through the floor of a pot.
 RIGID = {"solref": (0.004, 1), "solimp": (0.95, 0.99, 0.001, 0.5, 2), "group": COLLIDER_GROUP}
+ROBOT_BIT = 2
 LIGHT_DISTANCE_M = 1.2
 
 
-def add_contacts(spec: mujoco.MjSpec, scene: Scene) -> None:
-    """Puts the robot of `spec` in the scene, among all of its colliders."""
+def add_contacts(spec: mujoco.MjSpec, scene: Scene, hands: Sequence[str]) -> None:
+    """Puts the robot of `spec` in the scene, among all of its colliders. `hands` names the bodies with fingers."""
     base, links = spec.worldbody.first_body(), spec.bodies[1:]
     base.pos, base.quat = np.split(scene.setup.base_pose, [3])
     for link in links:
         link.gravcomp = 1
+    for geom in spec.geoms:
+        geom.contype |= ROBOT_BIT * bool(geom.contype)
+    spec.compiler.degree = False
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), friction=SLIPPERY, **RIGID)
-    for slot, (thing, (mass_kg, inertia, friction)) in enumerate(
-        zip(scene.props, zip(*scene.dynamics, strict=True), strict=True)
-    ):
-        body = spec.worldbody.add_body(name=prop_name(slot), pos=thing.pose[:3], quat=thing.pose[3:])
-        body.explicitinertial, body.ipos, body.mass, body.inertia = True, (0, 0, 0), mass_kg, inertia
-        body.add_freejoint()
-        for collider in zip(*thing.asset.colliders, strict=True):
-            _add_collider(body, *collider, (friction, 0, 0))
+    for slot, thing in enumerate(scene.props):
+        _add_prop(spec.worldbody.add_body(name=prop_name(slot)), thing, *take((scene.dynamics, scene.hinges), slot))
     if len(scene.props) <= PARTNER:
         spec.worldbody.add_body(name=prop_name(PARTNER))
-    surface, number = spec.worldbody.add_body(name=SURFACE), 0
+    furniture, number = spec.worldbody.add_body(name=FURNITURE), 0
+    surface = furniture.add_body(name=SURFACE)
     for thing in (*scene.fixtures, *scene.decor):
-        body = spec.worldbody.add_body()
+        body = furniture.add_body()
         for collider in zip(*thing.asset.colliders.moved(thing.pose), strict=True):
             _add_collider(surface if number == scene.surface else body, *collider, SLIPPERY)
             number += 1
-    add_sensors(spec, base.name)
+    add_sensors(spec, hands)
+
+
+def _add_prop(body: mujoco.MjsBody, thing: Thing, dynamics: Dynamics, hinge: Hinges) -> None:
+    body.pos, body.quat = np.split(thing.pose, [3])
+    body.explicitinertial, body.ipos, body.mass, body.inertia = (
+        True,
+        dynamics.center,
+        dynamics.mass_kg,
+        dynamics.inertia,
+    )
+    if hinge.travel:
+        kind, body.gravcomp = mujoco.mjtJoint.mjJNT_SLIDE if hinge.slides else mujoco.mjtJoint.mjJNT_HINGE, 1
+        forces = {"stiffness": float(hinge.stiffness), "damping": float(hinge.damping), "frictionloss": hinge.friction}
+        body.add_joint(type=kind, axis=hinge.axis, range=(0, hinge.travel), **forces)
+    else:
+        body.add_freejoint()
+    for collider in zip(*thing.asset.colliders, strict=True):
+        geom = _add_collider(body, *collider, (dynamics.friction, 0, 0))
+        # A drawer's tray lies inside the one box that stands for its cabinet, so jointed props touch only the robot.
+        geom.contype, geom.conaffinity = (0, ROBOT_BIT) if hinge.travel else (1, 1)
 
 
 def add_looks(spec: mujoco.MjSpec, scene: Scene, mounts: Mapping[int, tuple[str, poses.Pose]]) -> None:
@@ -57,6 +76,8 @@ def add_looks(spec: mujoco.MjSpec, scene: Scene, mounts: Mapping[int, tuple[str,
             spec.body(prop_name(number)) if moves else spec.worldbody.add_body(pos=thing.pose[:3], quat=thing.pose[3:])
         )
         add_thing(spec, body, thing, number)
+    for slot, handle in enumerate(scene.handles):
+        add_thing(spec, spec.body(prop_name(slot)), handle, slot)
     for i, (link, pose, fov_y_rad) in enumerate(zip(*scene.setup.cameras, strict=True)):
         name, body_from_link = ("world", poses.upright()) if link == WORLD else mounts[link]
         pose = poses.compose(body_from_link, pose)
@@ -69,7 +90,7 @@ def add_thing(spec: mujoco.MjSpec, body: mujoco.MjsBody, thing: Thing, number: i
     mesh, material = thing.asset.mesh, thing.material
     looks, parts = np.unique(np.column_stack([mesh.look, mesh.color]), axis=0, return_inverse=True)
     for part, (look, *color) in enumerate(looks):
-        name, own = f"looks{number}/{part}", take(mesh, parts == part)
+        name, own = f"looks{len(spec.meshes)}", take(mesh, parts == part)
         texture = {Look.MATERIAL: material.texture, Look.IMAGE: thing.asset.image}.get(look, WHITE)
         tint, size_m = (material.color, material.texture_size_m) if look == Look.MATERIAL else (1, 1)
         paint = spec.add_material(
@@ -87,10 +108,8 @@ def add_thing(spec: mujoco.MjSpec, body: mujoco.MjsBody, thing: Thing, number: i
 
 def _add_collider(
     body: mujoco.MjsBody, shape: int, size: np.ndarray, pose: poses.Pose, friction: tuple[float, ...]
-) -> None:
-    body.add_geom(
-        type=mujoco.mjtGeom(shape), size=size, pos=pose[:3], quat=pose[3:], friction=friction, **RIGID
-    )
+) -> mujoco.MjsGeom:
+    return body.add_geom(type=mujoco.mjtGeom(shape), size=size, pos=pose[:3], quat=pose[3:], friction=friction, **RIGID)
 
 
 def _add_mesh(spec: mujoco.MjSpec, name: str, mesh: Mesh) -> None:

@@ -9,6 +9,7 @@ from jaxtyping import Float
 from mbjax.sim import poses
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.render.stage import Lighting
+from mbjax.sim.scenes.scene import Hinges
 from mbjax.sim.tasks.phrases import Named
 
 VARIANTS, HELD_OUT = 20, 5  # Of each object, piece of furniture and texture. The last few are kept for evaluation.
@@ -55,6 +56,8 @@ class Arrangement(NamedTuple):
     lighting: Lighting
     room: Float[np.ndarray, "2 3"]  # The corners between which a camera may stand.
     notes: dict[str, str]
+    hinges: Hinges | None = None  # Of doors and drawers, which also have
+    handles: tuple[Thing, ...] = ()
 
 
 class Source(Protocol):

@@ -10,7 +10,7 @@ from mbjax.core.config import Fraction, NonNegative, record
 from mbjax.core.embodiment import Camera
 from mbjax.sim import poses
 from mbjax.sim.houses.draws import pick
-from mbjax.sim.robots.robot import Robot
+from mbjax.sim.robots.robot import Posed, Robot
 from mbjax.sim.scenes.arrangement import Rejected
 from mbjax.sim.scenes.scene import WORLD, Cameras
 from mbjax.sim.scenes.visibility import Sightlines
@@ -18,6 +18,7 @@ from mbjax.sim.scenes.visibility import Sightlines
 Side = Annotated[int, pydantic.Field(ge=8, le=4096)]
 BASE_FROM_SHOULDER = np.array([0.1, 0.57, 0.66, -0.3633, -0.1241, 0.4263, 0.8191])
 TRIES = 20
+HEAD_FOV_DEG = 95  # What is left of a head camera's view by its fisheye.
 # Of the cameras that stand anywhere: the farthest level distance, and the middle and half width of the field of view.
 FREE = {"free": (0.8, 68, 4), "gopro": (0.5, 138.5, 1.5)}
 ALL = {"shoulder": "shoulder", "zed_1": "free", "zed_2": "free", "gopro": "gopro"}
@@ -29,29 +30,46 @@ class CameraConfig:
     height: Side = 352
     # `shoulder` is fixed beside the robot, as in DROID. `free` is a ZED 2 anywhere around the workspace, and `gopro`
     # a wide one. `random` is one of the paper's four in each scene, and `all` is those four, under their own names.
-    outside: Literal["shoulder", "free", "gopro", "random", "all"] = "free"
+    # None leaves only the robot's own cameras.
+    outside: Literal["shoulder", "free", "gopro", "random", "all"] | None = "free"
     noise: NonNegative = 1.0  # Scales the errors in mounting, aim and field of view.
     # The least share of an outside picture that the task's objects and the hand must each fill. 0 checks nothing.
     min_share: Fraction = 1e-4
     shoulder_factor: NonNegative = 10  # The shoulder camera asks so many times more of the objects.
 
-    @property
-    def streams(self) -> tuple[Camera, ...]:
-        names = (*(ALL if self.outside == "all" else ["outside"]), "wrist")
-        return tuple(Camera(name=name, width=self.width, height=self.height) for name in names)
+    def streams(self, robot: Robot) -> tuple[Camera, ...]:
+        outside = dict.fromkeys(ALL if self.outside == "all" else ["outside"] if self.outside else [])
+        lenses = outside | {mount.name: mount.lens for mount in robot.mounts}
+        return tuple(
+            Camera(name=name, width=self.width, height=self.height, lens=lens) for name, lens in lenses.items()
+        )
 
 
 def draw_cameras(
-    rng: np.random.Generator, config: CameraConfig, robot: Robot, base_pose: poses.Pose, sightlines: Sightlines
+    rng: np.random.Generator,
+    config: CameraConfig,
+    robot: Robot,
+    base_pose: poses.Pose,
+    posed: Posed,
+    sightlines: Sightlines,
 ) -> tuple[Cameras, Sequence[str]]:
     """Those of `config.streams`, and the kind of each outside one."""
-    kinds = {"all": list(ALL.values()), "random": [pick(rng, list(ALL.values()))]}.get(config.outside, [config.outside])
-    mount = robot.model.camera("wrist")
-    wrist = _jitter(rng, np.append(mount.pos, mount.quat), (0.015, 0.005, 0.02), (8, 4, 4), config.noise)
-    wrist_fov_deg = mount.fovy.item() + config.noise * rng.uniform(-4, 4)
-    places, fovs_deg = zip(*(_with_a_view(rng, config, kind, base_pose, sightlines) for kind in kinds), strict=True)
-    links = np.array([*[WORLD] * len(kinds), mount.bodyid.item() - 1])
-    return Cameras(links, np.stack([*places, wrist]), np.radians([*fovs_deg, wrist_fov_deg])), kinds
+    choices = {"all": list(ALL.values()), "random": [pick(rng, list(ALL.values()))], None: []}
+    kinds, own = choices.get(config.outside, [config.outside]), []
+    for mount in robot.mounts:
+        camera = robot.model.camera(mount.name)
+        link, pose = (
+            camera.bodyid.item() - 1,
+            _jitter(rng, np.append(camera.pos, camera.quat), mount.shift_m, mount.turn_deg, config.noise),
+        )
+        own.append((link, pose, camera.fovy.item() + config.noise * mount.fov_deg * rng.uniform(-1, 1)))
+        if mount.lens and config.min_share:
+            in_world = poses.compose(base_pose, poses.compose(posed.links[link], pose))
+            if not (sightlines.shares(in_world, HEAD_FOV_DEG, 4 / 3)[:-1] >= config.min_share).all():
+                raise Rejected("not_visible")
+    outside = [(WORLD, *_with_a_view(rng, config, kind, base_pose, sightlines)) for kind in kinds]
+    links, places, fovs_deg = map(np.array, zip(*outside, *own, strict=True))
+    return Cameras(links, places, np.radians(fovs_deg)), kinds
 
 
 def _with_a_view(

@@ -1,41 +1,36 @@
-"""Random scenes of a robot at a work surface in a furnished house."""
+"""The houses that scenes are set in: which one a scene gets, how it is painted, and what stands about in it."""
 
 import functools
-from collections.abc import Callable
-from typing import Annotated
+from collections.abc import Callable, Collection
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pydantic
+from jaxtyping import Int
 
-from mbjax.core.arrays import digest_of, take
+from mbjax.core.arrays import digest_of
 from mbjax.core.config import Count, NonNegative, Range, record
 from mbjax.sim import poses
-from mbjax.sim.assets import bare_room, textures
+from mbjax.sim.assets import textures
 from mbjax.sim.assets.colliders import Colliders
 from mbjax.sim.assets.importing.pictures import Pictures
-from mbjax.sim.assets.item import PAINTS, TASK_COLORS, Item, Use
+from mbjax.sim.assets.item import PAINTS, Item, Use
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.meshes import Look
 from mbjax.sim.assets.things import Thing, placed_colliders
 from mbjax.sim.houses.build import build_house
 from mbjax.sim.houses.draws import pick
 from mbjax.sim.houses.finishes import PICTURE_FINISHES, draw_material
-from mbjax.sim.houses.house import House
-from mbjax.sim.robots.robot import Robot
-from mbjax.sim.scenes.arrangement import Arrangement, Draw, Rejected, Split
+from mbjax.sim.houses.house import Fixture, House, Mechanism
+from mbjax.sim.scenes.arrangement import Draw, Split
 from mbjax.sim.scenes.objects import Objects
-from mbjax.sim.scenes.placement import FACING_RAD, Placer, Spots, place_base, spots_on
-from mbjax.sim.scenes.randomization import RandomizationConfig, jitter_materials, light_room
+from mbjax.sim.scenes.placement import Placer, Spots
+from mbjax.sim.scenes.randomization import RandomizationConfig, jitter_materials
 from mbjax.sim.tasks.phrases import Named
-from mbjax.sim.tasks.task import Role, Task
 
-REDRAWS_PER_HOUSE = 40
+REDRAWS_PER_HOUSE = 12
 UNRANDOMIZED_SHARE = 0.02  # Of episodes, as in MolmoBot.
-OBJECT_HEIGHT_M, MIN_MOUNT_M = 0.03, 0.1
-MAX_DISTANCE_M, CARRY_M = 0.7, 0.08
-SPACING_M: dict[Role, tuple[float, float]] = {"receptacle": (0.15, 0.5), "twin": (0.15, 0.5), "reference": (0.3, 0.5)}
-LOOKALIKE_SHARE = 0.15  # Of distractors, which are copies of the target in another color.
-ITEM_TRIES = 20
+DECOR_AWAY_M = 0.9  # From the robot's base.
 
 
 @record
@@ -47,122 +42,34 @@ class HouseConfig:
     gap_m: NonNegative = 0.03  # Between the circles around any two objects.
 
 
+class Home(NamedTuple):
+    number: int
+    house: House
+    still: tuple[Fixture, ...]  # The fixtures, and then the leaf and the handle of each mechanism, at rest.
+    boxes: Colliders
+    owners: Int[np.ndarray, " box"]  # Among those.
+
+    def without(self, moving: Collection[Mechanism]) -> list[Fixture]:
+        count, gone = len(self.house.fixtures), set(map(id, moving))
+        pairs = zip(self.house.mechanisms, self.still[count::2], self.still[count + 1 :: 2], strict=True)
+        return [*self.still[:count], *(part for item, *parts in pairs if id(item) not in gone for part in parts)]
+
+
 class Homes:
-    def __init__(
-        self, config: HouseConfig, objects: Objects, randomization: RandomizationConfig, robot: Robot, task: Task
-    ) -> None:
-        self.config, self.objects, self.randomization, self.robot, self.task = (
-            config,
-            objects,
-            randomization,
-            robot,
-            task,
-        )
+    def __init__(self, config: HouseConfig, objects: Objects, randomization: RandomizationConfig) -> None:
+        self.config, self.objects, self.randomization = config, objects, randomization
         self.pictures = Pictures(randomization.texture_folder) if randomization.texture_folder else None
         self.digest = digest_of(files.digest.encode() for files in (*objects.libraries, self.pictures) if files)
 
-    def arrange(self, draw: Draw) -> Arrangement:
-        number, rng = self._house_number(draw), draw.stream("layout")
-        house, boxes, owners = _house(draw.split, number)
-        surface = pick(rng, [surface for surface in house.surfaces if surface.works] or [None])
-        if surface is None:
-            raise Rejected("no_work_surface")
-        room, (aim,) = house.rooms[surface.room], spots_on(rng, surface, 0.05, 1)
-        mount_m = max(aim[2] + OBJECT_HEIGHT_M + rng.uniform(*self.config.mount_height_m), MIN_MOUNT_M)
-        nearby = take(boxes, boxes.distances(aim[None])[:, 0] < 1.5)
-        base_pose = place_base(rng, room, nearby, aim, mount_m, mount_m + self.robot.shoulder_m + 0.2)
-
-        placer = Placer(surface)
-        items, places = self._place_props(rng, draw.split, placer, base_pose)
-        props = self._paint_props(draw, items, places)
-        spots = np.array([place[:3] for place in places[:2]])
-        decor, bystanders = self._decorate(draw, house, placer, base_pose, {item.category for item in items})
-        fixtures = (
-            *self._paint_house(draw, number, house),
-            Thing(bare_room.pedestal(), base_pose, Material((0.4, 0.4, 0.42))),
-        )
-        return Arrangement(
-            base_pose=base_pose,
-            props=props,
-            mass_kg=np.array([item.mass_kg for item in items]),
-            friction=np.ones(len(items)),
-            grasps=items[0].grasps,
-            fixtures=fixtures,
-            surface=int(owners.searchsorted(surface.fixture)) + surface.collider,
-            decor=decor,
-            bystanders=bystanders,
-            lighting=light_room(self.randomization, draw, room, (spots.sum(0) + base_pose[:3]) / (len(spots) + 1)),
-            room=np.array([np.append(room.low, 0), np.append(room.high, room.height_m)]),
-            notes={"house": str(number), "room": room.kind, "surface": surface.kind},
-        )
-
-    def _house_number(self, draw: Draw) -> int:
+    def home(self, draw: Draw) -> Home:
         """A house that has room for no scene gives way to the next."""
         start = np.random.default_rng([draw.split, draw.seed]).integers(2**40)
         number = int(start) + draw.number // self.config.scenes_per_house + draw.redraws // REDRAWS_PER_HOUSE
-        return number % self.config.houses if self.config.houses and draw.split == Split.TRAIN else number
+        return _home(
+            draw.split, number % self.config.houses if self.config.houses and draw.split == Split.TRAIN else number
+        )
 
-    def _place_props(
-        self, rng: np.random.Generator, split: Split, placer: Placer, base_pose: poses.Pose
-    ) -> tuple[list[Item], list[poses.Pose]]:
-        base_from_world, config = poses.invert(base_pose), self.objects.config
-        items, places = self._cast(rng, split), []
-
-        def reachable(height_m: float, spacing_m: tuple[float, float] | None) -> Callable[[Spots], np.ndarray]:
-            def allowed(spots: Spots) -> np.ndarray:
-                local = poses.apply(base_from_world, spots)
-                good = self.robot.reaches(local) & self.robot.reaches(local + np.array([0, 0, height_m + CARRY_M]))
-                good &= np.linalg.norm(local[:, :2], axis=1) < MAX_DISTANCE_M
-                if spacing_m is None:
-                    return good & (np.abs(np.arctan2(local[:, 1], local[:, 0])) < FACING_RAD)
-                apart_m = np.linalg.norm(spots[:, :2] - places[0][:2], axis=1)
-                return good & (spacing_m[0] <= apart_m) & (apart_m <= spacing_m[1])
-
-            return allowed
-
-        height_m = sum(np.ptp(item.asset.bounds[:, 2]) for item in items[: 1 + ("receptacle" in self.task.roles)])
-        for role, item in zip(self.task.roles, items, strict=True):
-            place = placer.place(rng, item.asset, self.config.gap_m, reachable(height_m, SPACING_M.get(role)))
-            if place is None:
-                raise Rejected("no_room_for_objects")
-            places.append(place)
-        for _ in range(rng.integers(*config.distractors, endpoint=True)):
-            lookalike = len(items[0].colors) > 1 and rng.random() < LOOKALIKE_SHARE
-            item = items[0] if lookalike else self.objects.draw(rng, split, "pickup")
-            # Where the target could have been, if there is room, so that a spot says little of a role.
-            for allowed in (reachable(height_m, None), reachable(0, (0, 0.7))):
-                if (place := placer.place(rng, item.asset, self.config.gap_m, allowed)) is not None:
-                    items.append(item)
-                    places.append(place)
-                    break
-        if len(items) < len(self.task.roles) + config.distractors[0]:
-            raise Rejected("no_room_for_objects")
-        return items, places
-
-    def _cast(self, rng: np.random.Generator, split: Split) -> list[Item]:
-        """An item for each role. The target is drawn first and kept, so that small ones are not favored."""
-        target, roles = self.objects.draw(rng, split, "pickup"), self.task.roles
-        if not len(target.grasps):
-            raise Rejected("no_grasp")
-        if len(roles) == 1:
-            return [target]
-        for _ in range(ITEM_TRIES):
-            partner = self.objects.draw(rng, split, "pickup" if roles[1] == "reference" else "receptacle")
-            fits = roles[1] == "reference" or _diagonal_m(target) < _diagonal_m(partner)
-            if fits and ("twin" not in roles or (partner.asset.mesh.look == Look.MATERIAL).any()):
-                return [target, *[partner] * (len(roles) - 1)]
-        raise Rejected("no_receptacle_fits")
-
-    def _paint_props(self, draw: Draw, items: list[Item], places: list[poses.Pose]) -> tuple[Named, ...]:
-        rng = draw.stream("paint")
-        props = [self._painted(rng, draw.split, item, place) for item, place in zip(items, places, strict=True)]
-        if "twin" in self.task.roles:
-            for slot, color in enumerate(rng.permutation(list(TASK_COLORS))[:2].tolist(), 1):
-                plain = Material(tuple(0.08 + 0.87 * np.array(TASK_COLORS[color])))  # No paint is pure.
-                props[slot] = Named(props[slot].thing._replace(material=plain), props[slot].nouns, color)
-        return tuple(props)
-
-    def _painted(self, rng: np.random.Generator, split: Split, item: Item, pose: poses.Pose) -> Named:
+    def paint_item(self, rng: np.random.Generator, split: Split, item: Item, pose: poses.Pose) -> Named:
         color, material = pick(rng, item.colors or [None]), Material()
         if color and (item.asset.mesh.look == Look.MATERIAL).any():
             texture = textures.pattern(pick(rng, item.patterns), pick(rng, split.variants))
@@ -172,35 +79,41 @@ class Homes:
             material = varied if self.randomization.textures else plain
         return Named(Thing(item.asset, pose, material), item.nouns, color)
 
-    def _decorate(
-        self, draw: Draw, house: House, work: Placer, base_pose: poses.Pose, taken: set[str]
+    def decorate(
+        self,
+        draw: Draw,
+        house: House,
+        room: int,
+        base_pose: poses.Pose,
+        work: Placer | None = None,
+        taken: Collection[str] = (),
     ) -> tuple[tuple[Thing, ...], tuple[Named, ...]]:
-        """Things on the surfaces around. Those on the work surface keep out of the robot's way."""
+        """Things on the surfaces around, of no `taken` category, and those among them that are on the work surface."""
         rng, decor, bystanders = draw.stream("decor"), [], []
-        others = [surface for surface in house.surfaces if surface is not work.surface]
-        placers = [Placer(surface) for surface in others if surface.room == work.surface.room] * 4
-        placers += [Placer(surface) for surface in others if surface.room != work.surface.room][:4]
+        others = [surface for surface in house.surfaces if work is None or surface is not work.surface]
+        placers = [Placer(surface) for surface in others if surface.room == room] * 4
+        placers += [Placer(surface) for surface in others if surface.room != room][:4]
 
         def far(spots: Spots) -> np.ndarray:
-            return np.linalg.norm(spots[:, :2] - base_pose[:2], axis=1) > MAX_DISTANCE_M + 0.2
+            return np.linalg.norm(spots[:, :2] - base_pose[:2], axis=1) > DECOR_AWAY_M
 
         for i in range(self.objects.config.decor):
-            placer = work if i < 3 or not placers else pick(rng, placers)
+            placer = work if work and (i < 3 or not placers) else pick(rng, placers)
             uses: list[Use] = ["decor"] if placer is work else ["decor", "decor", "pickup", "pickup", "receptacle"]
             use = pick(rng, uses)
             item = self.objects.draw(rng, draw.split, use if self.objects.has(draw.split, use) else "decor")
             if item.category not in taken and (pose := placer.place(rng, item.asset, 0.04, far)) is not None:
-                named = self._painted(rng, draw.split, item, pose)
+                named = self.paint_item(rng, draw.split, item, pose)
                 decor.append(named.thing)
                 bystanders += [named] * (placer is work)
         return tuple(decor), tuple(bystanders)
 
-    def _paint_house(self, draw: Draw, number: int, house: House) -> list[Thing]:
+    def painter(self, draw: Draw, home: Home) -> Callable[[Fixture], Thing]:
         """Without randomization, a house always has the same looks."""
         rng, variants = draw.stream("textures"), draw.split.variants
         varied = self.randomization.textures and rng.random() > UNRANDOMIZED_SHARE
-        rng = rng if varied else np.random.default_rng([draw.split, number, 1])
-        groups = list(dict.fromkeys((fixture.finish, fixture.group) for fixture in house.fixtures))
+        rng = rng if varied else np.random.default_rng([draw.split, home.number, 1])
+        groups = list(dict.fromkeys((fixture.finish, fixture.group) for fixture in home.still))
         materials = [draw_material(rng, finish, variants) for finish, _ in groups]
         if varied and rng.random() < 0.5:
             materials = jitter_materials(rng, materials, color=rng.uniform(0, 0.2))
@@ -212,15 +125,14 @@ class Homes:
                     color=(1, 1, 1), texture=self.pictures[pick(rng, few)], texture_size_m=size_m
                 )
         of_group = dict(zip(groups, materials, strict=True))
-        return [Thing(item.asset, item.pose, of_group[item.finish, item.group]) for item in house.fixtures]
+        return lambda item: Thing(item.asset, item.pose, of_group[item.finish, item.group])
 
 
 @functools.lru_cache(64)
-def _house(split: Split, number: int) -> tuple[House, Colliders, np.ndarray]:
-    """With its boxes, and the fixture that owns each."""
+def _home(split: Split, number: int) -> Home:
     house = build_house(np.random.default_rng([split, number]), split.variants)
-    return house, *placed_colliders([Thing(fixture.asset, fixture.pose) for fixture in house.fixtures])
-
-
-def _diagonal_m(item: Item) -> float:
-    return np.hypot(*np.ptp(item.asset.bounds[:, :2], axis=0))
+    parts = [
+        part._replace(pose=item.pose(item.resting)) for item in house.mechanisms for part in (item.leaf, item.handle)
+    ]
+    still = (*house.fixtures, *parts)
+    return Home(number, house, still, *placed_colliders([Thing(fixture.asset, fixture.pose) for fixture in still]))

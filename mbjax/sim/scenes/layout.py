@@ -14,9 +14,9 @@ from mbjax.sim.assets.colliders import MAX_PER_PROP, Colliders
 from mbjax.sim.assets.grasps import MAX_GRASPS
 from mbjax.sim.assets.things import Thing, placed_colliders
 from mbjax.sim.robots.robot import Robot
-from mbjax.sim.scenes.scene import Dynamics, Scene, Setup
+from mbjax.sim.scenes.scene import Dynamics, Hinges, Scene, Setup
 
-BOXES = 64  # Of furniture within the robot's reach.
+BOXES, MOBILE_BOXES = 96, 640  # Of furniture within an arm's reach, and in a whole house.
 PARKING_M = np.array([-20.0, 0, 5])  # Padding waits in a row from here.
 
 
@@ -27,6 +27,7 @@ class Layout(NamedTuple):
     prop_poses: Float[AnyArray, "*world prop 7"]
     prop_colliders: Colliders  # In their props' frames, with the axes (world, prop, collider).
     dynamics: Dynamics
+    hinges: Hinges
     boxes: Colliders  # The work surface, and then the others from the nearest to the robot's route.
     grasps: Float[AnyArray, "*world grasp 7"]
     grasp_count: Int[AnyArray, "*world"]
@@ -46,7 +47,7 @@ def furniture_boxes(fixtures: Sequence[Thing], decor: Sequence[Thing] = ()) -> C
 
 
 def _lay_out(robot: Robot, scene: Scene, props: int) -> Layout:
-    spare, setup = props - len(scene.props), scene.setup
+    spare, setup, boxes = props - len(scene.props), scene.setup, MOBILE_BOXES if robot.mobile else BOXES
     prop_poses = np.array([thing.pose for thing in scene.props])
     own = [thing.asset.colliders for thing in scene.props] + [colliders.NONE] * spare
     return Layout(
@@ -54,19 +55,28 @@ def _lay_out(robot: Robot, scene: Scene, props: int) -> Layout:
         prop_poses=np.vstack([prop_poses, _parking(spare, row=0)]),
         prop_colliders=stack([_padded(part, MAX_PER_PROP, poses.upright()) for part in own]),
         dynamics=Dynamics(*(pad_rows(field, props, "edge") for field in scene.dynamics)),
-        boxes=_padded(_within_reach(robot, scene, prop_poses[:, :3]), BOXES, _parking(BOXES, row=1)),
+        hinges=Hinges(*(pad_rows(field, props, "edge") for field in scene.hinges)),
+        boxes=_padded(take(_within_reach(robot, scene), slice(boxes)), boxes, _parking(boxes, row=1)),
         grasps=pad_rows(scene.grasps, MAX_GRASPS, "edge"),
         grasp_count=np.array(len(scene.grasps)),
     )
 
 
-def _within_reach(robot: Robot, scene: Scene, spots: Float[np.ndarray, "prop 3"]) -> Colliders:
-    boxes, setup = furniture_boxes(scene.fixtures, scene.decor), scene.setup
-    shoulder, hand = poses.apply(setup.base_pose, [(0, 0, robot.shoulder_m), robot.posed(setup.joints).tool])
-    distances_m = boxes.distances(np.vstack([shoulder, hand, spots]))
-    from_route_m = np.where(distances_m[:, 0] < robot.span_m, distances_m[:, 1:].min(1), np.inf)
+def _within_reach(robot: Robot, scene: Scene) -> Colliders:
+    boxes, base_pose = furniture_boxes(scene.fixtures, scene.decor), scene.setup.base_pose
+    hand, aim = (
+        poses.apply(base_pose, robot.posed(scene.setup.joints).tool),
+        poses.apply(scene.props[0].pose, scene.grasps[0, :3]),
+    )
+    route = [hand, aim, *(thing.pose[:3] for thing in scene.props)]
+    if robot.mobile:
+        route += [np.append(spot, z) for spot in np.linspace(base_pose[:2], aim[:2], 3) for z in (0.2, 1.2)]
+    from_route_m = boxes.distances(np.array(route)).min(1)
+    if robot.reach:
+        from_shoulder_m = boxes.distances(poses.apply(base_pose, [(0, 0, robot.reach.shoulder_m)]))[:, 0]
+        from_route_m[from_shoulder_m > robot.reach.span_m] = np.inf
     from_route_m[scene.surface] = -np.inf
-    return take(boxes, from_route_m.argsort(kind="stable")[: min((from_route_m < np.inf).sum(), BOXES)])
+    return take(boxes, from_route_m.argsort(kind="stable")[: (from_route_m < np.inf).sum()])
 
 
 def _padded(some: Colliders, count: int, idle: poses.Pose) -> Colliders:

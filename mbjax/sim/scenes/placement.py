@@ -1,6 +1,7 @@
 """Finds room for the robot beside a surface, and for objects on one."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float
@@ -11,27 +12,57 @@ from mbjax.sim.assets.colliders import Colliders
 from mbjax.sim.houses.house import Room, Surface
 from mbjax.sim.scenes.arrangement import Rejected
 
-BASE_TRIES, SPOT_TRIES = 48, 100
-BASE_DISTANCE_M, FACING_RAD, FREE_RADIUS_M = (0.3, 0.7), np.pi / 4, 0.15
+SPOT_TRIES = 100
 EDGE_M = 0.015
 
 Spots = Float[np.ndarray, "spot 3"]
 
 
-def place_base(
-    rng: np.random.Generator, room: Room, boxes: Colliders, aim: Float[np.ndarray, "3"], mount_m: float, top_m: float
-) -> poses.Pose:
-    """Near `aim` and roughly facing it, with a free column from the floor up to `top_m`."""
-    distance_m, azimuth = rng.uniform((BASE_DISTANCE_M[0], 0), (BASE_DISTANCE_M[1], 2 * np.pi), (BASE_TRIES, 2)).T
+class Stance(NamedTuple):
+    """How a robot stands to what it works on."""
+
+    distance_m: tuple[float, float]
+    free_radius_m: float
+    facing_rad: float  # The most by which it faces away.
+
+
+def free_spots(
+    rng: np.random.Generator,
+    room: Room,
+    boxes: Colliders,
+    aim: Float[np.ndarray, "3"],
+    stance: Stance,
+    top_m: float,
+    tries: int = 48,
+) -> Float[np.ndarray, "spot 2"]:
+    """Places around `aim` with a free column from the floor up to `top_m`."""
+    distance_m, azimuth = rng.uniform((stance.distance_m[0], 0), (stance.distance_m[1], 2 * np.pi), (tries, 2)).T
     spots = aim[:2] + distance_m[:, None] * np.column_stack([np.cos(azimuth), np.sin(azimuth)])
-    heights = np.arange(0.1, top_m, FREE_RADIUS_M)
-    columns = np.column_stack([spots.repeat(len(heights), axis=0), np.tile(heights, BASE_TRIES)])
-    free = boxes.distances(columns).min(0).reshape(BASE_TRIES, -1).min(1) > FREE_RADIUS_M
-    free &= ((room.low < spots) & (spots < room.high)).all(1)
-    if not free.any():
+    spots, heights = (
+        spots[((room.low < spots) & (spots < room.high)).all(1)],
+        np.arange(0.1, top_m, min(stance.free_radius_m, 0.25)),
+    )
+    columns = np.column_stack([spots.repeat(len(heights), axis=0), np.tile(heights, len(spots))])
+    return spots[boxes.distances(columns).min(0).reshape(-1, len(heights)).min(1) > stance.free_radius_m]
+
+
+def place_base(
+    rng: np.random.Generator,
+    room: Room,
+    boxes: Colliders,
+    aim: Float[np.ndarray, "3"],
+    stance: Stance,
+    mount_m: float,
+    top_m: float,
+) -> poses.Pose:
+    if not len(spots := free_spots(rng, room, boxes, aim, stance, top_m)):
         raise Rejected("no_room_for_robot")
-    best = free.argmax()
-    return poses.upright(np.append(spots[best], mount_m), azimuth[best] + np.pi + rng.uniform(-FACING_RAD, FACING_RAD))
+    x, y = aim[:2] - spots[0]
+    return poses.upright(np.append(spots[0], mount_m), np.arctan2(y, x) + rng.uniform(-1, 1) * stance.facing_rad)
+
+
+def room_bounds(room: Room) -> Float[np.ndarray, "2 3"]:
+    return np.array([np.append(room.low, 0), np.append(room.high, room.height_m)])
 
 
 def spots_on(rng: np.random.Generator, surface: Surface, inset_m: np.ndarray | float, count: int) -> Spots:

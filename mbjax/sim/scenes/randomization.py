@@ -55,9 +55,10 @@ def draw_dynamics(
     moments = mass_kg[:, None] / 12 * (squares.sum(1, keepdims=True) - squares) * scales(len(mass_kg), 3)
     # No real body has one moment larger than the other two together.
     inertia = np.minimum(moments, 0.999 * (moments.sum(1, keepdims=True) - moments))
-    return Dynamics(mass_kg * scales(len(mass_kg)), inertia, arrangement.friction * scales(len(mass_kg))), scales(
-        joints
-    )
+    center = np.array([prop.thing.asset.bounds.mean(0) for prop in arrangement.props]) * bool(arrangement.hinges)
+    return Dynamics(
+        mass_kg * scales(len(mass_kg)), center, inertia, arrangement.friction * scales(len(mass_kg))
+    ), scales(joints)
 
 
 def draw_robot_material(config: RandomizationConfig, draw: Draw) -> Material:

@@ -12,12 +12,12 @@ from mbjax.sim import poses
 from mbjax.sim.assets import colliders
 from mbjax.sim.assets.colliders import Colliders
 from mbjax.sim.assets.things import placed_colliders
-from mbjax.sim.robots.robot import Robot
+from mbjax.sim.robots.robot import Posed, Robot
 from mbjax.sim.scenes.arrangement import Arrangement, Draw, Rejected, Source, Split
 from mbjax.sim.scenes.cameras import CameraConfig, draw_cameras
 from mbjax.sim.scenes.layout import furniture_boxes
 from mbjax.sim.scenes.randomization import RandomizationConfig, draw_dynamics, draw_robot_material
-from mbjax.sim.scenes.scene import Rules, Scene, Setup
+from mbjax.sim.scenes.scene import Hinges, Rules, Scene, Setup
 from mbjax.sim.scenes.storage import rounded
 from mbjax.sim.scenes.visibility import Sightlines
 from mbjax.sim.tasks.phrases import LanguageConfig, Named, singling_phrases
@@ -67,15 +67,19 @@ class SceneSampler:
 
     def _try(self, draw: Draw, redrawn: collections.Counter[str]) -> Drawn:
         config, robot, arrangement = self.randomization, self.robot, self.source.arrange(draw)
-        objects, named = (*arrangement.props, *arrangement.bystanders), len(self.task.named_roles)
+        # Every jointed prop is of the named kind, and any of them will do.
+        objects = arrangement.props[:1] if arrangement.hinges else (*arrangement.props, *arrangement.bystanders)
+        named = len(self.task.named_roles)
         if not all(singling_phrases(self.language, objects, index) for index in range(named)):
             raise Rejected("ambiguous")
 
         rng, props = draw.stream("start"), tuple(prop.thing for prop in arrangement.props)
-        noise_rad = config.start_joints * rng.uniform(-1, 1, robot.arm_dof) * robot.start_noise_rad
-        joints = np.append(robot.home_rad + noise_rad, np.zeros_like(robot.strokes_m))
-        sightlines = self._check_start(arrangement, joints)
-        cameras, kinds = draw_cameras(draw.stream("cameras"), self.cameras, robot, arrangement.base_pose, sightlines)
+        noise = config.start_joints * rng.uniform(-1, 1, robot.model.njnt) * robot.vector(robot.start_noise)
+        posed = robot.posed(joints := np.clip(robot.vector(robot.home) + noise, *robot.limits))
+        sightlines = self._check_start(arrangement, posed)
+        cameras, kinds = draw_cameras(
+            draw.stream("cameras"), self.cameras, robot, arrangement.base_pose, posed, sightlines
+        )
         dynamics, damping = draw_dynamics(config, draw, arrangement, len(joints))
         key = rng.integers(2**32, size=2, dtype=np.uint32)
         delays = (
@@ -85,6 +89,8 @@ class SceneSampler:
             setup=Setup(key, arrangement.base_pose, joints, damping, cameras, *delays, rules=self.rules),
             props=props,
             dynamics=dynamics,
+            hinges=arrangement.hinges or Hinges.free(len(props)),
+            handles=arrangement.handles,
             grasps=arrangement.grasps,
             fixtures=arrangement.fixtures,
             surface=np.array(arrangement.surface),
@@ -92,18 +98,22 @@ class SceneSampler:
             robot_material=draw_robot_material(config, draw),
             lighting=arrangement.lighting,
         )
-        return Drawn(rounded(scene), objects, arrangement.notes | {"camera": ", ".join(kinds)}, redrawn)
+        return Drawn(
+            rounded(scene), objects, arrangement.notes | ({"camera": ", ".join(kinds)} if kinds else {}), redrawn
+        )
 
-    def _check_start(self, arrangement: Arrangement, joints: np.ndarray) -> Sightlines:
+    def _check_start(self, arrangement: Arrangement, posed: Posed) -> Sightlines:
         """Rejects a robot that starts in or near anything, or with its hand under anything. Returns what is in view."""
-        posed, base_pose, radii = self.robot.posed(joints), arrangement.base_pose, self.robot.outline.radius
+        base_pose, radii = arrangement.base_pose, self.robot.outline.radius
         hand, arm = poses.apply(base_pose, posed.tool), poses.apply(base_pose, posed.outline)
         props, boxes = (
             [prop.thing for prop in arrangement.props],
             furniture_boxes(arrangement.fixtures, arrangement.decor),
         )
         boxes = take(boxes, boxes.distances(hand[None])[:, 0] < CAMERA_RANGE_M)
-        way_up = np.linspace(hand, np.append(hand[:2], max(hand[2], props[0].pose[2] + 0.2)), 6)
+        way_up = np.linspace(
+            hand, np.append(hand[:2], max(hand[2], props[0].pose[2] + 0.2)), 6 * (not self.robot.mobile)
+        )
         everything = colliders.join([boxes, placed_colliders(props)[0]])
         room_m = everything.distances(np.vstack([arm, way_up])) - np.append(radii, np.full(len(way_up), 0.06))
         if room_m.min() < START_CLEARANCE_M:
@@ -113,5 +123,6 @@ class SceneSampler:
             np.outer(radii, (1, 0, 0)),
             np.array(list(map(poses.upright, arm))),
         )
-        spheres = take(spheres, np.isfinite(self.robot.planning_radius_m))
-        return Sightlines(props, len(self.task.named_roles), hand, colliders.join([boxes, spheres]), arrangement.room)
+        # A mobile robot's cameras ride on it.
+        blockers = colliders.join([boxes, take(spheres, ~self.robot.in_hand[0] & (not self.robot.mobile))])
+        return Sightlines(props, len(self.task.named_roles), hand, blockers, arrangement.room)

@@ -27,8 +27,24 @@ class Cameras(NamedTuple):
 
 class Dynamics(NamedTuple):
     mass_kg: Float[AnyArray, "*batch prop"]
+    center: Float[AnyArray, "*batch prop 3"]  # Of mass. That of a free prop is its origin.
     inertia: Float[AnyArray, "*batch prop 3"]
     friction: Float[AnyArray, "*batch prop"]
+
+
+class Hinges(NamedTuple):
+    """The joint of each prop that is a door or a drawer. It runs through the prop's origin, and opens from 0."""
+
+    slides: Bool[AnyArray, "*batch prop"]
+    axis: Float[AnyArray, "*batch prop 3"]  # In the prop's frame.
+    travel: Float[AnyArray, "*batch prop"]  # 0 for a free prop.
+    stiffness: Float[AnyArray, "*batch prop"]
+    damping: Float[AnyArray, "*batch prop"]
+    friction: Float[AnyArray, "*batch prop"]
+
+    @classmethod
+    def free(cls, props: int) -> "Hinges":
+        return cls(np.zeros(props, bool), np.tile((0.0, 0, 1), (props, 1)), *np.zeros((4, props)))
 
 
 class Rules(NamedTuple):
@@ -39,6 +55,7 @@ class Rules(NamedTuple):
     max_shift_m: Float[AnyArray, "*batch"]
     max_tilt_rad: Float[AnyArray, "*batch"]
     max_gap_m: Float[AnyArray, "*batch"]
+    min_opening: Float[AnyArray, "*batch"]
     lenient_support: Bool[AnyArray, "*batch"]
 
 
@@ -46,7 +63,7 @@ class Setup(NamedTuple):
     """The part of a scene that has the same shape in every scene."""
 
     key: UInt32[AnyArray, "*batch 2"]  # For whatever is drawn during the episode.
-    base_pose: Float[AnyArray, "*batch 7"]
+    base_pose: Float[AnyArray, "*batch 7"]  # Of the robot's root, which stays where a mobile robot started.
     joints: Float[AnyArray, "*batch joint"]
     damping: Float[AnyArray, "*batch joint"]  # Factors on the robot's own.
     cameras: Cameras
@@ -56,11 +73,13 @@ class Setup(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """The floor is the plane z = 0. Props are free bodies. Fixtures and decor never move."""
+    """The floor is the plane z = 0. Props are free or jointed bodies. Fixtures and decor never move."""
 
     setup: Setup
     props: tuple[Thing, ...]
     dynamics: Dynamics
+    hinges: Hinges
+    handles: tuple[Thing, ...]  # The looks of the jointed props' handles, which move with them.
     grasps: Float[np.ndarray, "grasp 7"]  # Of the target.
     fixtures: tuple[Thing, ...]  # Their colliders are boxes.
     surface: Int[np.ndarray, ""]  # Which of those boxes the props start on.

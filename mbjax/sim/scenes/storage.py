@@ -11,10 +11,10 @@ from mbjax.sim.assets.asset import DIGEST_CHARACTERS, Asset, Texture
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.render.stage import Lighting
-from mbjax.sim.scenes.scene import Dynamics, Scene, Setup
+from mbjax.sim.scenes.scene import Dynamics, Hinges, Scene, Setup
 
 Arrays = dict[str, np.ndarray]
-GROUPS = ("props", "fixtures", "decor")
+GROUPS = ("props", "handles", "fixtures", "decor")
 AMOUNTS = ("texture_size_m", "gloss", "shininess")
 
 
@@ -60,6 +60,8 @@ class SceneReader:
             setup=from_named(Setup, arrays, "setup/"),
             props=things("props"),
             dynamics=from_named(Dynamics, arrays, "dynamics/"),
+            hinges=from_named(Hinges, arrays, "hinges/"),
+            handles=things("handles"),
             grasps=arrays["grasps"],
             fixtures=things("fixtures"),
             surface=arrays["surface"],
@@ -71,7 +73,7 @@ class SceneReader:
 
 def rounded(scene: Scene) -> Scene:
     """In single precision, so that the stored scene is exactly the one that was simulated."""
-    numbers = {name: getattr(scene, name) for name in ("setup", "dynamics", "grasps", "surface", "lighting")}
+    numbers = {name: getattr(scene, name) for name in ("setup", "dynamics", "hinges", "grasps", "surface", "lighting")}
     things = {
         group: tuple(thing._replace(pose=floats(thing.pose)) for thing in getattr(scene, group)) for group in GROUPS
     }

@@ -48,10 +48,10 @@ class Sightlines:
         depth_m = -seen[..., 2]
         framed = (np.abs(seen[..., :2]) < depth_m[..., None] * slope * np.array([aspect, 1])).all(-1)
         inside = ((self._room[0] < camera[:3]) & (camera[:3] < self._room[1])).all()
-        if not inside or not framed[:, 0].all() or self._blockers.distances(camera[None, :3]).min() < LENS_ROOM_M:
+        if not inside or not framed[0, 0] or self._blockers.distances(camera[None, :3]).min() < LENS_ROOM_M:
             return np.zeros(len(framed))
         hits = colliders.segments_hit(self._blockers.local(camera[None, :3]), self._ends, self._halves)
-        visible = framed & ~(hits.reshape(-1, *framed.shape) & self._may_block).any(0)
+        visible = framed & framed[:, :1] & ~(hits.reshape(-1, *framed.shape) & self._may_block).any(0)
         # The outline's area times its distance, over the depth cubed, is its area on a picture at unit depth.
         outline = np.abs(((self.subjects[:, 0] - camera[:3])[..., None] * self._faces).sum(1)).sum(1)
-        return FILL * visible.mean(1) * outline / depth_m[:, 0] ** 3 / (4 * slope**2 * aspect)
+        return FILL * visible.mean(1) * outline / np.maximum(depth_m[:, 0], 1e-3) ** 3 / (4 * slope**2 * aspect)

@@ -10,16 +10,18 @@ import pydantic
 from jaxtyping import Array, Bool, Float, Int, UInt32
 
 from mbjax.core.arrays import AnyArray, choose
-from mbjax.core.config import record
+from mbjax.core.config import Positive, record
 from mbjax.core.control import Command, Failure
+from mbjax.sim.planning.chain import Chain, tool_jacobian, tool_pose
+from mbjax.sim.planning.grasps import RankingConfig
 from mbjax.sim.planning.ik import least_squares, pose_error
+from mbjax.sim.planning.motion import MotionConfig
 from mbjax.sim.planning.plan import KNOTS, Phase, Plan
-from mbjax.sim.robots.kinematics import tool_jacobian, tool_pose
-from mbjax.sim.robots.robot import Robot
-from mbjax.sim.tasks.noise import NoiseConfig, drift, jitter
+from mbjax.sim.robots.robot import BASE_JOINTS, Joints, Robot
+from mbjax.sim.tasks.noise import NoiseConfig, base_jitter, drift, jitter
 from mbjax.sim.tasks.skills import SkillConfig
 
-EMPTY_GAP_M = 0.002
+STALL_TICKS = 10
 OFF_TRACK_M, OFF_TRACK_RAD = 0.1, 0.5236
 RECOVERY_S = 0.7  # After a failure, for the hand to open and for whatever it dropped to come to rest.
 
@@ -27,9 +29,12 @@ RECOVERY_S = 0.7  # After a failure, for the hand to open and for whatever it dr
 @record
 class ExpertConfig:
     skills: SkillConfig = dataclasses.field(default_factory=SkillConfig)
+    ranking: RankingConfig = dataclasses.field(default_factory=RankingConfig)
+    motion: MotionConfig = dataclasses.field(default_factory=MotionConfig)
     grasps_planned: Annotated[int, pydantic.Field(ge=1, le=64)] = 4  # Side by side, in each round.
     planning_rounds: Annotated[int, pydantic.Field(ge=1, le=64)] = 5
     retries: pydantic.NonNegativeInt = 3
+    empty_gap_m: Positive = 0.002  # Fingers so close hold nothing.
     noise: NoiseConfig = dataclasses.field(default_factory=NoiseConfig)
 
 
@@ -37,6 +42,8 @@ class Course(NamedTuple):
     """A plan, with the grasp that it uses and the pose that it gives the target, in the world's frame."""
 
     plan: Plan
+    arm: Int[AnyArray, "*world"]
+    chain: Chain
     grasp: Float[AnyArray, "*world 7"]
     goal: Float[AnyArray, "*world 7"]
 
@@ -44,6 +51,7 @@ class Course(NamedTuple):
 class Progress(NamedTuple):
     tick: Int[AnyArray, "*world"]  # Of the plan,
     clock: Int[AnyArray, "*world"]  # and of the episode.
+    stalled: Int[AnyArray, "*world"]  # Ticks for which the plan has waited for the robot to catch up.
     retries: Int[AnyArray, "*world"]
     needs_plan: Bool[AnyArray, "*world"]  # Once the present one has run out.
     failure: Int[AnyArray, "*world"]
@@ -70,55 +78,81 @@ class Expert:
 
 
 def _act(expert: Expert, state: Float[Array, " state"]) -> tuple[Expert, Command]:
-    robot, (plan, grasp, goal), progress = expert.robot, expert.course, expert.progress
-    ends, tick, waiting = plan.ticks.cumsum(), progress.tick, expert.waiting()
+    robot, course, progress, waiting = expert.robot, expert.course, expert.progress, expert.waiting()
+    plan, tick, joints = course.plan, progress.tick, robot.states.to_joints(state)
+    ends = plan.ticks.cumsum()
     segment = (tick >= ends[:-1]).sum()
     elapsed = tick + 1 - (ends - plan.ticks)[segment]
     knot = KNOTS * jnp.minimum(elapsed / jnp.maximum(plan.moving_ticks[segment], 1), 1)
     weights = jnp.maximum(1 - jnp.abs(jnp.arange(KNOTS + 1) - knot), 0)
-    target = (weights[:, None] * plan.waypoints[segment]).sum(0)
-    grip = jnp.where(plan.closed[segment], robot.gripper_command.high, robot.gripper_command.low)
+    strokes_m = jnp.asarray(robot.strokes_m)[course.arm]
+    target = jnp.where(
+        robot.strokes_m.any(0), plan.closed[segment] * strokes_m, (weights[:, None] * plan.waypoints[segment]).sum(0)
+    )
 
-    arm, noise = state[: robot.arm_dof], expert.config.noise
-    tool, jacobian = tool_jacobian(robot, arm)
-    key = jax.random.wrap_key_data(expert.key, impl="threefry2x32")
-    drift_key, jitter_key = jax.random.fold_in(key, 0), jax.random.fold_in(key, 1)
+    wanted = robot.action(target, joints)
+    action = robot.actions.nearest(wanted)
+    behind = (robot.actions.deltas & (action != wanted)).any()
     ticks_to_contact = jnp.where(plan.closed, ends - plan.ticks, ends[-1]).min() - tick
-    # A retry starts among the objects, where there is no room to wander.
-    aim = target + (progress.retries == 0) * least_squares(jacobian, drift(noise, drift_key, tick, ticks_to_contact))
-    lag_m, lag_rad = jnp.linalg.norm(pose_error(tool_pose(robot, aim), tool).reshape(2, 3), axis=1)
-    noisy = aim + least_squares(jacobian, jitter(noise, jax.random.fold_in(jitter_key, progress.clock), lag_m))
-    noisy = jnp.clip(noisy, *robot.arm_limits_rad)
+    noisy, lag_m, lag_rad = _disturb(expert, robot.servo_targets(action, joints, target), joints, ticks_to_contact)
+    executed = jnp.where(robot.actions.grippers, action, robot.action(noisy, joints))
 
+    empty = plan.carrying[segment] & (((strokes_m - joints) * (strokes_m > 0)).sum() < expert.config.empty_gap_m)
     trouble = ~progress.needs_plan * jnp.select(
-        [
-            plan.carrying[segment] & (robot.gap_m(state) < EMPTY_GAP_M),
-            (lag_m > OFF_TRACK_M) | (lag_rad > OFF_TRACK_RAD),
-        ],
-        [Failure.EMPTY_GRASP, Failure.OFF_TRACK],
+        [empty, (lag_m > OFF_TRACK_M) | (lag_rad > OFF_TRACK_RAD), progress.stalled >= STALL_TICKS],
+        [Failure.EMPTY_GRASP, Failure.OFF_TRACK, Failure.STUCK],
     )
     retry = (trouble > 0) & (progress.retries < expert.config.retries)
+    behind &= ~progress.needs_plan & ~retry
+    notes = {
+        "phase": plan.phase[segment],
+        "retries": progress.retries,
+        "grasp_pose": course.grasp,
+        "goal_pose": course.goal,
+    }
     command = Command(
-        action=jnp.append(target, grip),
-        executed=jnp.append(noisy, grip),
+        action=action,
+        executed=executed,
         done=(tick >= ends[-1]) & ~progress.needs_plan & ~retry,
         waiting=waiting,
         failure=jnp.where(progress.failure > 0, progress.failure, trouble * ~retry),
-        notes={"phase": plan.phase[segment], "retries": progress.retries, "grasp_pose": grasp, "goal_pose": goal},
+        notes=notes,
     )
     progress = progress._replace(
-        tick=jnp.where(retry, 0, tick + ~waiting),
+        tick=jnp.where(retry, 0, tick + (~waiting & ~behind)),
         clock=progress.clock + ~waiting,
+        stalled=(progress.stalled + 1) * behind,
         retries=progress.retries + retry,
         needs_plan=progress.needs_plan | retry,
     )
-    plan = choose(retry, _let_go(plan, arm, math.ceil(RECOVERY_S / expert.period_s)), plan)
-    return dataclasses.replace(expert, course=Course(plan, grasp, goal), progress=progress), command
+    plan = choose(retry, _let_go(plan, joints, math.ceil(RECOVERY_S / expert.period_s)), plan)
+    return dataclasses.replace(expert, course=course._replace(plan=plan), progress=progress), command
 
 
-def _let_go(like: Plan, arm: Float[Array, " arm"], ticks: int) -> Plan:
-    """Holds the arm where it is, with the hand open."""
+def _disturb(
+    expert: Expert, target: Joints, joints: Joints, ticks_to_contact: Int[Array, ""]
+) -> tuple[Joints, Array, Array]:
+    """The targets with noise, and how far in meters and in radians the arm alone leaves the tool behind its aim."""
+    robot, noise, progress, chain = expert.robot, expert.config.noise, expert.progress, expert.course.chain
+    active, first = jnp.asarray(robot.chains)[expert.course.arm], BASE_JOINTS * robot.mobile
+    aim, measured = target[active], joints[active]
+    tool, jacobian = tool_jacobian(chain, measured)
+    key = jax.random.wrap_key_data(expert.key, impl="threefry2x32")
+    arm_key, base_key = jax.random.split(jax.random.fold_in(jax.random.fold_in(key, 1), progress.clock))
+    # A retry starts among the objects, where there is no room to wander.
+    wander = (progress.retries == 0) * drift(noise, jax.random.fold_in(key, 0), progress.tick, ticks_to_contact)
+    aim = aim.at[first:].add(least_squares(jacobian[:, first:], wander))
+    lag = pose_error(tool_pose(chain, aim.at[:first].set(measured[:first])), tool)
+    lag_m, lag_rad = jnp.linalg.norm(lag.reshape(2, 3), axis=1)
+    aim = aim.at[first:].add(least_squares(jacobian[:, first:], jitter(noise, arm_key, lag_m)))
+    if robot.mobile:
+        aim = aim.at[:first].add(base_jitter(noise, base_key, (aim - measured)[:first]))
+    return jnp.clip(target.at[active].set(aim), *robot.limits), lag_m, lag_rad
+
+
+def _let_go(like: Plan, joints: Joints, ticks: int) -> Plan:
+    """Holds the robot where it is, with its hands open."""
     blank = jax.tree.map(jnp.zeros_like, like)
     return blank._replace(
-        waypoints=blank.waypoints + arm, ticks=blank.ticks.at[0].set(ticks), phase=blank.phase + Phase.OPEN.value
+        waypoints=blank.waypoints + joints, ticks=blank.ticks.at[0].set(ticks), phase=blank.phase + Phase.OPEN.value
     )

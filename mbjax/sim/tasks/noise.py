@@ -2,11 +2,13 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float, Int, Key
 
 from mbjax.core.config import Count, NonNegative, record
 
 MAX_JITTER_M, MAX_JITTER_RAD = 0.02, 0.1
+MAX_BASE_JITTER = np.array([0.02, 0.02, 0.05])
 DRIFT_KNOT_TICKS = 8
 CALM_TICKS = 4  # The arm needs these to get back on its path before the hand closes.
 
@@ -26,6 +28,12 @@ def jitter(config: NoiseConfig, key: Key[Array, ""], motion_m: Float[Array, ""])
     deviation = config.jitter * motion_m * _twice_three(1, 0.1)
     bound = _twice_three(MAX_JITTER_M, MAX_JITTER_RAD) / jnp.maximum(deviation, 1e-9)
     return deviation * jax.random.truncated_normal(key, -bound, bound)
+
+
+def base_jitter(config: NoiseConfig, key: Key[Array, ""], motion: Float[Array, "3"]) -> Float[Array, "3"]:
+    """For a mobile base's x, y and yaw."""
+    deviation = config.jitter * jnp.abs(motion).at[:2].set(jnp.linalg.norm(motion[:2]))
+    return jnp.clip(deviation * jax.random.normal(key, (3,)), -MAX_BASE_JITTER, MAX_BASE_JITTER)
 
 
 def drift(

@@ -22,6 +22,7 @@ Scorer = Callable[[Sequence[str], UInt8[np.ndarray, "picture side side 3"]], Flo
 @record
 class LanguageConfig:
     always_color: bool = False  # Name each object by its color and its category, and in no other way.
+    point_prompts: bool = False  # End an open or door instruction with where the handle is in the first head picture.
     # A SigLIP model's Hugging Face name or folder. With one, phrases are also judged against pictures of the objects.
     model: str | None = None
     min_margin: NonNegative = 0.03

@@ -21,6 +21,7 @@ GRAVITY = 9.81
 CARRYING_DEG, RESTING_DEG = 30, 80  # How far from upright a receptacle's force may point, and a surface's.
 STILL_M, STILL_RAD = 0.005, math.radians(10)
 ABOVE_RIM_M = 0.01
+AJAR = 0.1
 
 Truth = Bool[Array, ""]
 
@@ -32,6 +33,7 @@ class SuccessConfig:
     max_shift_m: Positive = 0.1  # Of the partner.
     max_tilt_deg: Positive = 45
     max_gap_m: NonNegative = 0.05
+    min_opening: Fraction = 0.67  # Of a door's or a drawer's travel.
     lenient_support: bool = False  # The released code's weaker test, for comparison with published scores.
 
     def rules(self) -> Rules:
@@ -42,7 +44,7 @@ class SuccessConfig:
             math.radians(self.max_tilt_deg),
             self.max_gap_m,
         )
-        return Rules(*map(np.float32, plain), np.bool_(self.lenient_support))
+        return Rules(*map(np.float32, (*plain, self.min_opening)), np.bool_(self.lenient_support))
 
 
 class Facts(NamedTuple):
@@ -86,6 +88,25 @@ def placed_next_to(facts: Facts) -> Truth:
     gap_m = jnp.linalg.norm(jnp.maximum(jnp.maximum(low - other_high, other_low - high), 0))
     resting = _points_up(facts.reading.contacts.surface_force, RESTING_DEG).all()
     return resting & (gap_m <= facts.layout.setup.rules.max_gap_m) & ~touched(facts) & _partner_stayed(facts)
+
+
+def opened(facts: Facts) -> Truth:
+    """Any of the props will do, since all are of the named kind."""
+    layout = facts.layout
+    return (
+        openings(layout, facts.reading.configuration.prop_poses)
+        >= layout.setup.rules.min_opening * layout.hinges.travel
+    ).any()
+
+
+def ajar(facts: Facts) -> Truth:
+    return (openings(facts.layout, facts.reading.configuration.prop_poses) >= AJAR * facts.layout.hinges.travel).any()
+
+
+def openings(layout: Layout, prop_poses: Float[Array, "prop 7"]) -> Float[Array, " prop"]:
+    """The position of each jointed prop's joint."""
+    twist = (to_se3(layout.prop_poses).inverse() @ to_se3(prop_poses)).log()
+    return (jnp.where(layout.hinges.slides[:, None], twist[:, :3], twist[:, 3:]) * layout.hinges.axis).sum(1)
 
 
 def _carried(facts: Facts) -> Truth:

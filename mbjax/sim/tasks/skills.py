@@ -8,15 +8,16 @@ import numpy as np
 from jaxlie import SE3
 from jaxtyping import Array, Bool, Float
 
-from mbjax.core.arrays import choose
-from mbjax.core.config import NonNegative, Positive, record
+from mbjax.core.arrays import choose, take
+from mbjax.core.config import Fraction, NonNegative, Positive, record
+from mbjax.sim.planning.chain import tool_pose
 from mbjax.sim.planning.collision import clearance_m
 from mbjax.sim.planning.plan import Move, Phase, Situation
-from mbjax.sim.robots.kinematics import tool_pose
 from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.scene import PARTNER, TARGET
 
 DETOUR_M = 0.1
+ARCS = 2
 SPOTS, SPOT_GAP_M, SPOT_INSET_M, DROP_M = 32, (0.005, 0.025), 0.03, 0.01
 
 
@@ -24,6 +25,7 @@ SPOTS, SPOT_GAP_M, SPOT_INSET_M, DROP_M = 32, (0.005, 0.025), 0.03, 0.01
 class SkillConfig:
     travel_m_s: Positive = 0.2
     careful_m_s: Positive = 0.08
+    joint_speed: Positive = 1.2  # In radians or meters a second.
     pregrasp_m: Positive = 0.04
     lift_m: Positive = 0.08
     preplace_m: Positive = 0.07
@@ -33,6 +35,8 @@ class SkillConfig:
     open_s: Positive = 0.25
     home_s: Positive = 4.0
     idle_s: NonNegative = 2.0
+    crouch_s: Positive = 1.0
+    opening: Fraction = 0.72  # The share of its travel to which a door or a drawer is taken.
 
 
 class Attempt(NamedTuple):
@@ -54,7 +58,9 @@ def pick(attempt: Attempt) -> Route:
     config, grasp = attempt.config, attempt.grasp
     goal = _raised(grasp, config.lift_m)
     lift = Move(Phase.LIFT, goal, config.careful_m_s, config.settle_s, closed=True, carrying=True)
-    return Route([*_grasp(attempt, _raised(grasp, config.pregrasp_m)), lift], goal)
+    # A mobile robot often comes from the side.
+    pregrasp = (_backed if attempt.robot.mobile else _raised)(grasp, config.pregrasp_m)
+    return Route([*_grasp(attempt, pregrasp), lift], goal)
 
 
 def place_on(attempt: Attempt) -> Route:
@@ -80,8 +86,22 @@ def place_next_to(attempt: Attempt) -> Route:
     local = now.surface.local(centers[TARGET] + shifts)
     inset_m = (now.surface.half[:, :2] - jnp.abs(jnp.hstack(local[:2]))).min(1)
     free = (room_m > 0.003) & (inset_m > SPOT_INSET_M + halves[TARGET, :2].max() / 2)
-    free &= attempt.robot.reaches(now.base.inverse() @ (attempt.grasp.translation() + shifts))
+    if reach := attempt.robot.reach:
+        free &= reach.holds(now.root.inverse() @ (attempt.grasp.translation() + shifts))
     return _move_by(attempt, shifts[(free + luck).argmax()])
+
+
+def articulate(attempt: Attempt) -> Route:
+    """Holds the handle, and takes it along its joint. That is a constant twist, cut up for the sake of more knots."""
+    config, now, grasp = attempt.config, attempt.now, attempt.grasp
+    twist = jnp.append(now.hinge.slides * now.hinge.axis, ~now.hinge.slides * now.hinge.axis)
+    twist *= jnp.maximum(config.opening * now.hinge.travel - now.opening, 0)
+    leaf = take(now.props, TARGET)
+    goals = [leaf @ SE3.exp(twist * (i + 1) / ARCS) @ leaf.inverse() @ grasp for i in range(ARCS)]
+    arcs = [Move(Phase.ARTICULATE, goal, config.travel_m_s, closed=True, carrying=True) for goal in goals]
+    let_go = [Move(Phase.ARTICULATE, wait_s=config.settle_s, closed=True), Move(Phase.OPEN, wait_s=config.open_s)]
+    retreat = Move(Phase.RETREAT, _backed(goals[-1], config.retreat_m), config.travel_m_s, config.settle_s)
+    return Route([*_grasp(attempt, _backed(grasp, config.pregrasp_m)), *arcs, *let_go, retreat], goals[-1])
 
 
 def box_points(bounds: Float[Array, "2 3"]) -> Float[Array, "point 3"]:
@@ -91,26 +111,27 @@ def box_points(bounds: Float[Array, "2 3"]) -> Float[Array, "point 3"]:
 
 
 def _grasp(attempt: Attempt, pregrasp: SE3) -> list[Move]:
-    config, above = attempt.config, _raised(pregrasp, attempt.detour * DETOUR_M)
-    return [
-        Move(Phase.PREGRASP, _level_with(attempt.now.tool, above), config.travel_m_s),
-        Move(Phase.PREGRASP, above, config.travel_m_s),
-        Move(Phase.PREGRASP, pregrasp, config.travel_m_s),
-        Move(Phase.GRASP, attempt.grasp, config.careful_m_s, config.settle_s),
-        Move(Phase.CLOSE, wait_s=config.close_s, closed=True),
-    ]
+    """A mobile robot's first goal is reached by a planned motion."""
+    robot, config, now, grasp, detour = attempt
+    above = _raised(pregrasp, detour * DETOUR_M)
+    if robot.mobile:
+        way = [Move(Phase.PREGRASP, joints=now.posture, duration_s=config.crouch_s), Move(Phase.PREGRASP, pregrasp)]
+    else:
+        way = [
+            Move(Phase.PREGRASP, goal, config.travel_m_s) for goal in (_level_with(now.tool, above), above, pregrasp)
+        ]
+    close = Move(Phase.CLOSE, wait_s=config.close_s, closed=True)
+    return [*way, Move(Phase.GRASP, grasp, config.careful_m_s, config.settle_s), close]
 
 
 def _move_by(attempt: Attempt, shift: Float[Array, "3"]) -> Route:
-    """Picks the target up, puts it down so far away, and goes home."""
+    """Picks the target up and puts it down so far away. An arm on a pedestal then goes home."""
     robot, config, now, grasp, detour = attempt
     tallest_m = now.bounds[1:, 1, 2].max() - now.bounds[TARGET, 0, 2]
     rise_m = jnp.maximum(shift[2], 0) + config.preplace_m
     lifted = _raised(grasp, jnp.maximum(rise_m, jnp.where(detour, tallest_m + 0.02, 0)))
     goal = SE3.from_translation(shift) @ grasp
-    retreat, home = _backed(goal, config.retreat_m), jnp.array(robot.home_rad)
-    above = _raised(retreat, detour * DETOUR_M)
-    over_home = _level_with(now.base @ tool_pose(robot, home), above)
+    retreat = _backed(goal, config.retreat_m)
     moves = [
         *_grasp(attempt, _backed(grasp, config.pregrasp_m)),
         Move(Phase.LIFT, lifted, config.careful_m_s, closed=True, carrying=True),
@@ -118,12 +139,16 @@ def _move_by(attempt: Attempt, shift: Float[Array, "3"]) -> Route:
         Move(Phase.PLACE, goal, config.careful_m_s, config.settle_s, closed=True, carrying=True),
         Move(Phase.OPEN, wait_s=config.open_s),
         Move(Phase.RETREAT, retreat, config.travel_m_s, config.settle_s),
-        Move(Phase.HOME, above, config.travel_m_s),
-        Move(Phase.HOME, choose(detour, over_home, above), config.travel_m_s),
-        Move(Phase.HOME, joints=home, duration_s=config.home_s, wait_s=config.settle_s),
-        Move(Phase.IDLE, wait_s=config.idle_s),
     ]
-    return Route(moves, goal)
+    if not robot.mobile:
+        home, above = robot.vector(robot.home), _raised(retreat, detour * DETOUR_M)
+        over_home = _level_with(now.root @ tool_pose(now.chain, jnp.asarray(home[robot.chains[0]])), above)
+        moves += [
+            Move(Phase.HOME, above, config.travel_m_s),
+            Move(Phase.HOME, choose(detour, over_home, above), config.travel_m_s),
+            Move(Phase.HOME, joints=home, duration_s=config.home_s, wait_s=config.settle_s),
+        ]
+    return Route([*moves, Move(Phase.IDLE, wait_s=config.idle_s)], goal)
 
 
 def _raised(pose: SE3, height_m: Float[Array, ""] | float) -> SE3:

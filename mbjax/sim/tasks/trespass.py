@@ -3,14 +3,14 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from mbjax.core.arrays import floats
 from mbjax.core.control import Failure
 from mbjax.sim.assets.colliders import segments_hit
 from mbjax.sim.planning.collision import Obstacles
 from mbjax.sim.poses import to_se3
-from mbjax.sim.robots.kinematics import outline_centers
+from mbjax.sim.robots.kinematics import link_poses, outline_centers
 from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.scene import Configuration
 
@@ -23,17 +23,18 @@ def trespass(
     solid_boxes: int | None,
     boxes: Obstacles,
     base_pose: Float[Array, "7"],
+    free: Bool[Array, " prop"],
     before: Configuration,
     now: Configuration,
 ) -> Int[Array, ""]:
     """A `Failure`."""
     core = boxes.half - jnp.minimum(boxes.half / 2, floats([CORNER_M, CORNER_M, 0.003]))
     start, end = (boxes.local(configuration.prop_poses[:, :3]) for configuration in (before, now))
-    passed = (segments_hit(start, end, jnp.unstack(core, axis=1)) & (boxes.radius >= 0)).any()
+    passed = (segments_hit(start, end, jnp.unstack(core, axis=1)) & (boxes.radius >= 0) & free[:, None]).any()
     if solid_boxes is None:
         return passed * Failure.PASSED_THROUGH
     centers, outline = (
-        jax.lax.optimization_barrier(to_se3(base_pose) @ outline_centers(robot, now.joints)),
+        jax.lax.optimization_barrier(to_se3(base_pose) @ outline_centers(robot, link_poses(robot, now.joints))),
         robot.outline,
     )
     inside = boxes.distances(centers) < outline.radius[:, None] - DEPTH_M
