@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import mujoco
 import numpy as np
-from jaxlie import SE3
+from jaxlie import SE3, SO3, SO3
 from jaxtyping import Array, Bool, Float, Int
 
 from mbjax.core.arrays import AnyArray, single_precision
@@ -122,7 +122,8 @@ def tool_pose(chain: Chain, q: Float[AnyArray, " dof"]) -> SE3:
 def tool_jacobian(chain: Chain, q: Float[AnyArray, " dof"]) -> tuple[SE3, Float[Array, "6 dof"]]:
     """The tool's pose, and its linear then angular velocity per unit speed of each joint."""
     posed = pose_chain(chain, jnp.asarray(q)[:, None])
-    return SE3.from_matrix(posed.tool[..., 0]), posed.jacobian()[..., 0]
+    tool = posed.tool[..., 0]
+    return SE3.from_rotation_and_translation(SO3.from_matrix(tool[:, :3]), tool[:, 3]), posed.jacobian()[..., 0]
 
 
 def sphere_centers(chain: Chain, q: Float[AnyArray, " dof"]) -> Float[Array, "sphere 3"]:
