@@ -11,10 +11,10 @@ import jax
 import jax.numpy as jnp
 import mujoco
 import numpy as np
-from jaxlie import SE3, SO3, SO3
+from jaxlie import SE3, SO3
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray, single_precision
+from mbjax.core.arrays import AnyArray, single_precision, take
 from mbjax.sim import poses
 from mbjax.sim.render.vectors import Vec3
 
@@ -37,7 +37,7 @@ class Spheres(Protocol):
 
 
 class Chain(NamedTuple):
-    offsets: Float[AnyArray, "dof 4 4"]  # Each link in the frame of the one before, with its joint at 0.
+    terms: Float[AnyArray, "dof 3 4 4"]  # Weighted by `_rodrigues`, they sum to each link in the frame of its parent.
     twists: Float[AnyArray, "dof 4 4"]  # Each joint's unit motion, in the frame of the link that it moves.
     limits: Float[AnyArray, "2 dof"]
     home: Float[AnyArray, " dof"]
@@ -83,7 +83,8 @@ def build_chain(
     xp, ids, site = joints.__array_namespace__(), np.asarray(joint_ids), model.site(site_name)
     slides, twists = model.jnt_type == mujoco.mjtJoint.mjJNT_SLIDE, _twists(model)
     frozen = xp.where(np.isin(np.arange(model.njnt), ids), 0, joints) - model.qpos0
-    motions = _motions(twists, slides, frozen[:, None])[..., 0]
+    powers = np.stack([np.linalg.matrix_power(twists, power) for power in range(3)], axis=1)
+    motions = (powers * _rodrigues(slides, frozen[:, None])[..., None]).sum(1)
     links, link_from_bodies, hand, offsets = [0], [np.eye(4)], [False], []
     for body in map(model.body, range(1, model.nbody)):
         parent = body.parentid.item()
@@ -99,7 +100,7 @@ def build_chain(
     bodies, mobile = outline.link + 1, slides[ids[:3]].tolist() == [True, True, False]
     link_from_spheres, sphere_links = xp.stack(link_from_bodies)[bodies], np.array(links)[bodies]
     chain = Chain(
-        offsets=xp.stack(offsets),
+        terms=xp.stack(offsets)[:, None] @ powers[ids],
         twists=twists[ids],
         limits=np.where(model.jnt_limited[ids], model.jnt_range[ids].T, [[-UNLIMITED], [UNLIMITED]]),
         home=joints[ids],
@@ -131,12 +132,18 @@ def sphere_centers(chain: Chain, q: Float[AnyArray, " dof"]) -> Float[Array, "sp
 
 
 def pose_chain(chain: Chain, q: Postures) -> Posed:
-    def extend(frame: Frames, step: Array) -> tuple[Frames, Frames]:
-        frame = _compose(frame, step)
-        return frame, frame
+    def extend(carry: tuple[Frames, Array], joint: tuple[Array, Array]) -> tuple[tuple[Frames, Array], Frames]:
+        frame = _compose(*carry)
+        return (frame, step_of(*joint)), frame
 
+    def step_of(terms: Array, weights: Array) -> Float[Array, "4 4 batch"]:
+        return inner(terms[..., None], weights[:, None, None])
+
+    # Each step is worked out one turn ahead. XLA would otherwise repeat it for every row of the product.
+    joints = chain.terms, _rodrigues(chain.slides, q)
+    ahead = jax.tree.map(lambda part: jnp.roll(part, -1, axis=0), joints)
     root = jnp.broadcast_to(jnp.eye(3, 4)[..., None], (3, 4, q.shape[1]))
-    last, frames = jax.lax.scan(extend, root, _motions(chain.twists, chain.slides, q, chain.offsets))
+    (last, _), frames = jax.lax.scan(extend, (root, step_of(*take(joints, 0))), ahead)
     angular = _turned(frames, chain.twists[:, (2, 0, 1), (1, 2, 0)])
     linear = _turned(frames, chain.twists[:, :3, 3]).plus(column(frames, 3).cross(angular))
     return Posed(jnp.vstack([root[None], frames]), _compose(last, chain.last_from_tool[..., None]), linear, angular)
@@ -158,27 +165,24 @@ def column(frames: Frames, index: int) -> Vec3:
     return Vec3.split(frames[..., index, :], axis=-2)
 
 
+def inner(first: AnyArray, second: AnyArray) -> Array:
+    """The sum of products over a short leading axis. Written out, it fuses into one vectorized loop."""
+    return jnp.asarray(sum(first[index] * second[index] for index in range(len(first))))
+
+
 def _turned(frames: Frames, vectors: Float[AnyArray, "link 3"]) -> Vec3:
     x, y, z = (column(frames, axis).times(vectors[:, axis, None]) for axis in range(3))
     return x.plus(y).plus(z)
 
 
 def _compose(frame: Frames, step: Float[AnyArray, "4 4 #batch"]) -> Frames:
-    return jnp.asarray(sum(frame[:, None, inner] * step[None, inner] for inner in range(4)))
+    return jnp.asarray(sum(frame[:, None, index] * step[None, index] for index in range(4)))
 
 
-def _motions(
-    twists: Float[AnyArray, "dof 4 4"],
-    slides: Bool[AnyArray, " dof"],
-    q: Float[AnyArray, "dof batch"],
-    before: Float[AnyArray, "dof 4 4"] | None = None,
-) -> Float[AnyArray, "dof 4 4 batch"]:
-    """`before @ exp(q * twist)`, by Rodrigues' formula. The square of a slide's twist is zero."""
-    xp, constant = q.__array_namespace__(), np.eye(4) if before is None else before
-    with jax.default_matmul_precision("highest"):
-        first, second = constant @ twists, constant @ twists @ twists
-    along, bend = xp.where(slides[:, None], q, xp.sin(q))[:, None, None], (1 - xp.cos(q))[:, None, None]
-    return constant[..., None] + first[..., None] * along + second[..., None] * bend
+def _rodrigues(slides: Bool[AnyArray, " dof"], q: Float[AnyArray, "dof batch"]) -> Float[AnyArray, "dof 3 batch"]:
+    """The weights of a twist's powers 0, 1 and 2 in `exp(q * twist)`. The square of a slide's twist is zero."""
+    xp = q.__array_namespace__()
+    return xp.stack([xp.ones_like(q), xp.where(slides[:, None], q, xp.sin(q)), 1 - xp.cos(q)], axis=1)
 
 
 def _twists(model: mujoco.MjModel) -> Float[np.ndarray, "joint 4 4"]:

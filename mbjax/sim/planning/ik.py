@@ -1,4 +1,4 @@
-"""Inverse kinematics by damped least squares, for one target. `jax.vmap` makes it a batch."""
+"""Inverse kinematics by damped least squares: from a given start, or from anywhere."""
 
 from typing import NamedTuple
 
@@ -7,16 +7,17 @@ import jax.numpy as jnp
 from jaxlie import SE3
 from jaxtyping import Array, Bool, Float, Key
 
-from mbjax.core.arrays import AnyArray
-from mbjax.sim.planning.chain import Chain, Frames, Postures, column, frames_of, pose_chain
+from mbjax.core.arrays import AnyArray, choose
+from mbjax.sim.planning.chain import Chain, Frames, Postures, column, frames_of, inner, pose_chain
 
 DAMPING = 1e-4
 MAX_STEP_RAD = 0.5
+MIN_SEEDS = 64  # In each round of a search.
 TOLERANCE_M, TOLERANCE_RAD = 1e-3, 1e-2
 
 
 class Solution(NamedTuple):
-    q: Float[Array, "dof *batch"]
+    q: Float[Array, "..."]
     converged: Bool[Array, "*batch"]
 
 
@@ -26,14 +27,32 @@ def solve_ik(chain: Chain, goal: SE3, start: Float[AnyArray, " dof"], iterations
     return Solution(q[:, 0], converged[0])
 
 
-def search_ik(chain: Chain, goal: SE3, key: Key[Array, ""], seeds: int = 16, iterations: int = 16) -> Solution:
-    """Tries the home posture and random ones from the joints' whole ranges. Returns the solution nearest to home."""
-    (low, high), home = chain.limits[..., None], chain.home[:, None]
-    spread = jax.random.uniform(key, (len(home), seeds - 1), minval=-1) * jnp.minimum((high - low) / 2, jnp.pi)
-    starts = jnp.hstack([home, (low + high) / 2 + spread])
-    q, converged = refine(chain, frames_of(SE3(goal.wxyz_xyz[None])), starts, iterations)
-    best = jnp.where(converged, jnp.abs(q - home).sum(0), jnp.inf).argmin()
-    return Solution(q[:, best], converged[best])
+def search_ik(chain: Chain, goals: SE3, key: Key[Array, ""], rounds: int = 5, iterations: int = 12) -> Solution:
+    """Global IK for a batch of goals, with that batch on the first axis.
+
+    The first round starts from home. Each later one shares the whole batch's worth of random seeds among the goals that
+    are still unsolved, so that the hard few get hundreds, and the easy many cost little.
+    """
+    frames, (low, high) = frames_of(goals), chain.limits[..., None]
+    count = frames.shape[-1]
+    lanes = jnp.arange(max(count, MIN_SEEDS))
+
+    def attempt(state: tuple[Array, Solution]) -> tuple[Array, Solution]:
+        turn, best = state
+        goal = jnp.flatnonzero(~best.converged, size=count)[lanes % (~best.converged).sum()]
+        noise = jax.random.uniform(jax.random.fold_in(key, turn), (len(low), len(lanes)), minval=-1)
+        seeds = (low + high) / 2 + noise * jnp.minimum((high - low) / 2, jnp.pi)
+        seeds = jnp.where(((turn == 0) & (lanes < count))[None], chain.home[:, None], seeds)
+        found = refine(chain, frames[..., goal], seeds, iterations)
+        first = jnp.full(count, len(lanes)).at[goal].min(jnp.where(found.converged, lanes, len(lanes)))
+        solved = first < len(lanes)
+        return turn + 1, Solution(choose(solved, found.q.T[first], best.q), best.converged | solved)
+
+    def unfinished(state: tuple[Array, Solution]) -> Array:
+        return (state[0] < rounds) & ~state[1].converged.all()
+
+    nothing = Solution(jnp.tile(chain.home, (count, 1)), jnp.zeros(count, bool))
+    return jax.lax.while_loop(unfinished, attempt, (jnp.array(0), nothing))[1]
 
 
 def refine(chain: Chain, goals: Frames, starts: Postures, iterations: int) -> Solution:
@@ -78,11 +97,6 @@ def least_squares(jacobian: Float[Array, "6 dof"], motion: Float[Array, "6"]) ->
 
 def shorten(step: Float[Array, "dof batch"], longest: Float[Array, ""] | float) -> Float[Array, "dof batch"]:
     return step / jnp.maximum(jnp.abs(step).max(0, keepdims=True) / longest, 1)
-
-
-def inner(first: Array, second: Array) -> Array:
-    """The sum of products over a short leading axis. Written out, it fuses into one vectorized loop."""
-    return jnp.asarray(sum(a * b for a, b in zip(first, second, strict=True)))
 
 
 def solve_positive(matrix: Float[Array, "n n batch"], vector: Float[Array, "n batch"]) -> Float[Array, "n batch"]:

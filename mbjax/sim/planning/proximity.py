@@ -16,6 +16,7 @@ from mbjax.sim.render.vectors import Vec3
 FAR_M, RESOLUTION_M, INDEX_BITS = 2.0, 1e-5, 12
 HOME_GAP_M = 0.02  # Spheres that are this near at home only overlap because they are coarse.
 UNROLL = 4
+BRAKING_M = 0.015  # Spheres slow down this far outside a margin, or they would chatter across it.
 LIMIT_MARGIN, LIMIT_WEIGHT = 0.12, 50.0
 
 
@@ -95,7 +96,7 @@ def survey(chain: Chain, pairs: Bool[Array, "sphere limb"], q: Postures, obstacl
 def repulsion(near: Proximity, margin_m: Float[Array, "sphere batch"] | float, weight: float) -> Quadratic:
     """Of the squared depths to which spheres intrude on the margin."""
     depth_m = jnp.maximum(margin_m - near.gap_m, 0)
-    return squares(near.slope * (depth_m > 0)[:, None], depth_m, weight)
+    return squares(near.slope * (near.gap_m < margin_m + BRAKING_M)[:, None], depth_m, weight)
 
 
 def squares(slopes: Float[Array, "row dof batch"], wanted: Float[Array, "row batch"], weight: float) -> Quadratic:
@@ -111,7 +112,7 @@ def squares(slopes: Float[Array, "row dof batch"], wanted: Float[Array, "row bat
     return Quadratic(weight * curvature, weight * descent)
 
 
-def spring(stiffness: Float[Array, "dof #batch"], stretch: Float[Array, "dof batch"]) -> Quadratic:
+def spring(stiffness: Float[Array, "dof _"], stretch: Float[Array, "dof batch"]) -> Quadratic:
     """Pulls each joint through `stretch`."""
     return Quadratic(jnp.eye(len(stretch))[..., None] * stiffness[None], stiffness * stretch)
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, Bool, Float, Key
 
 from mbjax.core.arrays import take
@@ -21,8 +20,8 @@ SETTLING_STEPS, IK_ITERATIONS = 14, 3
 SEED_ARM_RAD, SEED_HEADING_RAD = 0.6, 0.7  # Standard deviations.
 MARGIN_M = 0.08  # Wide, so that the robot gives way before a door reaches it.
 # Weights, beside 1 for each joint's squared distance from its resting place.
-POSE_WEIGHT, CLEARANCE_WEIGHT, SHIFT_WEIGHT, HEADING_WEIGHT, ROLL_WEIGHT = 3e4, 300.0, 0.3, 6.0, 0.1
-SETTLING_DAMPING, FOLLOWING_DAMPING = 1.0, 6.0
+POSE_WEIGHT, CLEARANCE_WEIGHT, SHIFT_WEIGHT, HEADING_WEIGHT, ROLL_WEIGHT = 3e4, 800.0, 0.3, 6.0, 0.1
+SETTLING_DAMPING, FOLLOWING_DAMPING = 1.0, 12.0
 MAX_STEP, MAX_JUMP = 0.4, 0.35  # In meters or radians: of a solver's step, and between two knots.
 
 
@@ -87,6 +86,6 @@ def track(
         return (guess, rest), (q, near.gap_m.min(0), converged)
 
     rest = jnp.where(shifts, start[:, None], jnp.where(chain.drives[:, None], seeds, chain.home[:, None]))
-    steps = jax.lax.scan(advance, (seeds, rest), np.arange(-SETTLING_STEPS, len(paths)))[1]
+    steps = jax.lax.scan(advance, (seeds, rest), jnp.arange(-SETTLING_STEPS, len(paths)))[1]
     q, gap_m, converged = take(steps, slice(SETTLING_STEPS, None))
     return Tracks(q, gap_m.min(0), converged.all(0) & (jnp.abs(jnp.diff(q, axis=0)) < MAX_JUMP).all((0, 1)))

@@ -65,7 +65,7 @@ def optimize(
         return amplitudes + step / jnp.maximum(jnp.abs(step).max((1, 2), keepdims=True) / longest, 1), None
 
     # Ever shorter steps end the chatter of spheres that enter and leave the margin.
-    longest = MAX_STEP * np.linspace(1, 0.1, iterations, dtype=np.float32)
+    longest = MAX_STEP * jnp.linspace(1, 0.1, iterations)
     amplitudes = jax.lax.scan(improve, jnp.zeros((batch, WAVES, dof)).at[:, 0].set(bows.T), longest)[0]
     knots = jax.vmap(chain.within_limits)(knots_of(amplitudes)).at[0].set(start[:, None]).at[-1].set(ends)
 
