@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import pathlib
 import typing
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -38,8 +39,14 @@ def build_config(root: type[T], names: Sequence[str], kinds: tuple[str, ...], ov
                 node[field] = node.get(field) or {}
                 if not isinstance(node := node[field], dict):
                     raise InputError(f"{binding.origin}: cannot set {binding}, since {field} was set to {node!r}.")
-            node[binding.field] = binding.value
+            node[binding.field] = _value(binding, dict(places)[path])
     return from_plain(root, tree, f"Bad setting for {' and '.join(names)}")
+
+
+def _value(binding: Binding, kind: type) -> Any:
+    if typing.get_type_hints(kind)[binding.field] is pathlib.Path and isinstance(binding.value, str):
+        return str(binding.folder / pathlib.Path(binding.value).expanduser())
+    return binding.value
 
 
 def _saved_config(path: epath.Path) -> dict[str, Any]:

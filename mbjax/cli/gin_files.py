@@ -22,6 +22,7 @@ class Binding(NamedTuple):
     field: str
     value: Any
     origin: str
+    folder: pathlib.Path  # Where a relative path in the value starts.
 
     def __str__(self) -> str:
         return f"{self.scope}{'/' * bool(self.scope)}{self.selector}{'.' * bool(self.field)}{self.field}"
@@ -85,7 +86,8 @@ def read_text(text: str, origin: str, including: tuple[pathlib.Path, ...] = ()) 
     for statement in statements:
         place = f"{origin}, line {statement.location.line_num}" if including else origin
         if isinstance(statement, config_parser.BindingStatement):
-            yield Binding(statement.scope, statement.selector, statement.arg_name, statement.value, place)
+            folder = including[-1].parent if including else pathlib.Path()
+            yield Binding(statement.scope, statement.selector, statement.arg_name, statement.value, place, folder)
         elif isinstance(statement, config_parser.IncludeStatement):
             yield from read_file(find_config(statement.filename, ("data", "models"), *including[-1:]), including)
         elif isinstance(statement, config_parser.ImportStatement):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import types
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
@@ -20,6 +21,7 @@ from mbjax.sim.physics.seam import Physics, PhysicsConfig
 from mbjax.sim.points import head_point, label_points
 from mbjax.sim.render.renderer import RenderConfig, Renderer
 from mbjax.sim.robots.built_in import RobotName, built_in_robot
+from mbjax.sim.robots.own.config import RobotConfig
 from mbjax.sim.robots.robot import BaseFrame, Robot
 from mbjax.sim.rollout import Driver, Glance, Outcome, Recording, Rollout
 from mbjax.sim.scenes.cameras import CameraConfig
@@ -45,6 +47,7 @@ Viewer = Callable[[Glance, Int[np.ndarray, " world"]], UInt8[np.ndarray, "world 
 @record
 class SimConfig:
     robot: RobotName = "fr3"
+    own_robot: RobotConfig | None = None  # Takes the place of the FR3.
     base_frame: BaseFrame = "world"  # Of a mobile base's actions: the axes that it started along, or its present ones.
     task: TaskName = "pick"
     max_steps: Annotated[int, pydantic.Field(ge=1, le=100_000)] = 500
@@ -63,6 +66,8 @@ class SimConfig:
     expert: ExpertConfig = dataclasses.field(default_factory=ExpertConfig)
 
     def __post_init__(self) -> None:
+        if self.own_robot and self.robot != "fr3":
+            raise ValueError(f"RobotConfig takes the place of the FR3, not of {self.robot}. Start from an fr3 preset")
         for_houses = self.task, self.house, self.objects, self.randomization.texture_folder
         if self.tabletop and for_houses != ("pick", HouseConfig(), ObjectsConfig(), None):
             raise ValueError(
@@ -82,6 +87,7 @@ class SimConfig:
         on_device = 8 if jax.default_backend() == "cpu" else 2048
         return dataclasses.replace(
             self,
+            own_robot=self.own_robot and _own_robots().with_digest(self.own_robot),
             physics=dataclasses.replace(self.physics, backend=backend),
             block_size=self.block_size or (64 if backend == "c" else on_device),
         )
@@ -178,8 +184,15 @@ class Simulator:
         return instruction, notes
 
 
+def _own_robots() -> types.ModuleType:
+    """Its mesh libraries take a second to import, which the built-in robots are spared."""
+    from mbjax.sim.robots.own import build
+
+    return build
+
+
 def _robot(config: SimConfig) -> Robot:
-    robot = built_in_robot(config.robot)
+    robot = _own_robots().own_robot(config.own_robot) if config.own_robot else built_in_robot(config.robot)
     for_wheels = {"the open and door tasks": TASKS[config.task].jointed, "base_frame": config.base_frame != "world"}
     if robot.mobile and config.tabletop:
         raise InputError(f"TabletopConfig is for an arm on a pedestal, and {robot.name} is mobile.")

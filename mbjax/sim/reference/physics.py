@@ -14,12 +14,14 @@ from mbjax.core.arrays import AnyArray, floats
 from mbjax.core.control import Failure
 from mbjax.core.threads import usable_cores
 from mbjax.sim import poses
+from mbjax.sim.assets.asset import Asset
+from mbjax.sim.assets.things import Thing
 from mbjax.sim.physics.c import count_warnings_as_faults
 from mbjax.sim.physics.contacts import prop_name, read_sensors
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
 from mbjax.sim.reference import makers
 from mbjax.sim.reference.rby1 import rby1
-from mbjax.sim.reference.spec import add_contacts, add_looks
+from mbjax.sim.reference.spec import add_contacts, add_looks, add_thing
 from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.scenes.scene import Configuration, Scene
@@ -96,6 +98,8 @@ class ReferencePhysics:
         add_contacts(spec, scene, self._hands)
         if self.looks:
             add_looks(spec, scene, self._mounts)
+            for name, mesh in self.robot.meshes().items():
+                add_thing(spec, spec.body(name), Thing(Asset.of([mesh]), poses.upright(), scene.robot_material), -1)
         model = spec.compile()
         model.dof_damping[self._joints] *= setup.damping
         data = mujoco.MjData(model)

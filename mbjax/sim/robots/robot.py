@@ -18,6 +18,7 @@ from mbjax.core.fisheye import Fisheye
 from mbjax.sim import poses
 from mbjax.sim.assets import meshes
 from mbjax.sim.assets.asset import Asset
+from mbjax.sim.assets.meshes import Mesh
 from mbjax.sim.robots.channels import Channel, Channels
 
 LOOKS_GROUP, COLLIDER_GROUP, OUTLINE_GROUP = 2, 3, 4
@@ -101,6 +102,7 @@ class Robot:
     reach: Reach | None  # None for a mobile robot.
     crouch: dict[str, float] = dataclasses.field(default_factory=dict)  # The torso's joints, for low work.
     base_frame: BaseFrame = "world"  # Along whose axes a mobile robot's base is commanded.
+    meshes: Callable[[], dict[str, Mesh]] = dict  # The looks of named bodies, besides the model's primitives.
 
     @functools.cached_property
     def model(self) -> mujoco.MjModel:
@@ -170,7 +172,7 @@ class Robot:
     @functools.cached_property
     def looks(self) -> dict[int, Asset]:
         """Of each link that has any, in that link's frame. A scene's material tints them."""
-        links: dict[int, list[meshes.Mesh]] = {}
+        links = {self.model.body(name).id - 1: [mesh] for name, mesh in self.meshes().items()}
         for geom in self._geoms(LOOKS_GROUP):
             mesh = _mesh(geom.type.item(), geom.size).moved(np.append(geom.pos, geom.quat))
             links.setdefault(geom.bodyid.item() - 1, []).append(mesh.colored(geom.rgba[:3], meshes.Look.MATERIAL))
@@ -226,7 +228,7 @@ class Robot:
         return action.at[:2].set(jnp.stack([cos * x - sin * y, sin * x + cos * y]))
 
 
-def _mesh(kind: int, size: np.ndarray) -> meshes.Mesh:
+def _mesh(kind: int, size: np.ndarray) -> Mesh:
     if kind == mujoco.mjtGeom.mjGEOM_BOX:
         return meshes.box(size)
     builders = {mujoco.mjtGeom.mjGEOM_CAPSULE: meshes.capsule, mujoco.mjtGeom.mjGEOM_CYLINDER: meshes.cylinder}

@@ -1,0 +1,1 @@
+"""Turns a user's MJCF or URDF model of an arm into a `Robot`."""
