@@ -315,10 +315,11 @@ def test_a_start_inside_an_obstacle_may_move_away():
 
 
 def test_the_nearest_usable_goal_is_chosen():
-    problem = draw_problem("drawer", 0)
+    problem = draw_problem("drawer", 0)._replace(boxes=[])
+    problem.moving[..., 2] = -5  # In the open, the goals differ only in how far away they are.
     problem.joints[:3] = -1.0, 0, 0
     problem.paths[:] = problem.paths[plan(problem).goal]
-    problem.paths[..., 1] += np.array([[-1.2], [1.2], [0], [0.4]])
+    problem.paths[..., 1] += np.array([[-1.5], [1.8], [0.2], [0.9]])
     nearest, next_nearest = plan(problem), plan(problem._replace(usable=(True, True, False, True)))
     assert (nearest.goal, next_nearest.goal) == (2, 3)
     assert travel(nearest.approach) < travel(next_nearest.approach)

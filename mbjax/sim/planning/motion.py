@@ -58,7 +58,7 @@ def plan_motion(
     `paths` has the axes (goal, knot), and `moving`, the thing that is handled, (knot, obstacle). All is in the frame of
     the chain's root. Along the path the hand ignores obstacles. Whatever touches at the start may move away.
     """
-    chain, start, obstacles, moving = jax.tree.map(jnp.asarray, (chain, start, obstacles, moving))
+    chain, start, usable, obstacles, moving = jax.tree.map(jnp.asarray, (chain, start, usable, obstacles, moving))
     (seed_key, bow_key), pairs = jax.random.split(key), self_pairs(chain)
     goals = jnp.argsort(~usable)[np.arange(config.ik_seeds) % jnp.maximum(usable.sum(), 1)]
     frames = frames_of(SE3(paths.wxyz_xyz.swapaxes(0, 1)))[..., goals]
