@@ -70,6 +70,7 @@ def _settle(arm: Anatomy, joints: Int[np.ndarray, " driver"], goals: Float[np.nd
     """Takes some joints slowly to their goals, and lets couplings, springs and limits move the rest."""
     model, data = copy.copy(arm.model), arm.posed(0)
     model.opt.timestep, model.opt.integrator = STEP_S, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    model.opt.tolerance = 0  # Beside the held joints' inertia, the solver would overlook the fingers.
     for part in ("GRAVITY", "CONTACT", "ACTUATION", "FRICTIONLOSS"):
         model.opt.disableflags |= getattr(Disable, f"mjDSBL_{part}").value
     held, start = np.append(arm.joints, joints), data.qpos[joints]
