@@ -12,7 +12,8 @@ from mbjax.sim.scenes.layout import Layout
 
 BASE = 1  # The robot's first body.
 SPECK_M = 0.001  # The size of an unused slot. A prop's hides inside its first collider.
-LOCKED = 1e8  # An armature that no push moves.
+# These lock a joint. A huge armature alone would loosen the solver's tolerance, which scales with the mean inertia.
+LOCK_ARMATURE, LOCK_DAMPING = 100, 1e7
 
 
 def load_batch(
@@ -58,9 +59,9 @@ def _load_hinges(batch: Batch, template: Template, layout: Layout) -> None:
     axis, travel, stiffness, damping, friction = (field.repeat(2, axis=1) for field in hinges[1:])
     batch.expand("jnt_axis")[joints] = axis
     batch.expand("jnt_range")[joints] = np.stack([np.where(works, 0, -1), travel], axis=-1)
-    batch.expand("jnt_stiffness")[joints], batch.expand("dof_damping")[joints] = stiffness, damping
+    batch.expand("jnt_stiffness")[joints], batch.expand("dof_damping")[joints] = stiffness, np.where(works, damping, LOCK_DAMPING)
     batch.expand("dof_frictionloss")[joints] = friction
-    batch.expand("dof_armature")[joints] = np.where(works, 0, LOCKED)
+    batch.expand("dof_armature")[joints] = np.where(works, 0, LOCK_ARMATURE)
 
 
 def _assign(shapes: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

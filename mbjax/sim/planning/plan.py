@@ -48,6 +48,7 @@ class Move(NamedTuple):
     carrying: bool = False
     joints: Float[AnyArray, " joint"] | None = None  # Only before all goals, or after them.
     duration_s: float = 0.0  # At the least.
+    swivel_rad: Float[Array, ""] | float = 0.0  # By which a mobile robot's hand ends up turned about its x axis.
 
 
 class Plan(NamedTuple):

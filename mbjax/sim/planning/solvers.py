@@ -6,7 +6,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxlie import SE3
+from jaxlie import SE3, SO3
 from jaxtyping import Array, Bool, Float
 
 from mbjax.core.arrays import take
@@ -50,7 +50,9 @@ def lay_track(now: Situation, moves: Sequence[Move]) -> Track:
     carrying = np.append(False, np.repeat([move.carrying for move in moves if move.goal is not None][1:], KNOTS))
     grasp = carrying.argmax() - 1
     held_at = np.maximum.accumulate(np.where(carrying, np.arange(len(carrying)), grasp))
-    return Track(now.root.inverse() @ path, take(path, held_at) @ take(path, grasp).inverse())
+    swivels = jnp.array([move.swivel_rad for move in moves if move.goal is not None])
+    swivel = SO3.from_x_radians(jnp.interp(np.arange(len(carrying)) / KNOTS, np.arange(len(goals)), swivels))
+    return Track(now.root.inverse() @ path @ SE3.from_rotation(swivel), take(path, held_at) @ take(path, grasp).inverse())
 
 
 def navigate(

@@ -14,32 +14,32 @@
     <default class="collider"><geom group="3"/></default>
     <default class="outline"><geom type="sphere" group="4"/></default>
     <!--
-      Each servo lags by kv / kp = 0.04 s, and is stiff enough not to overshoot with its largest load. Its inertia,
+      Each servo lags by kv / kp = 0.06 s. Stiffer arms would tear the fingers off a handle at each small error. Inertia,
       armature included, is at least kv times a 4 ms step, or it would chatter at the force limit.
     -->
     <default class="drive">
       <joint type="slide" range="-4 4"/>
-      <position kp="400000" kv="16000" forcerange="-3000 3000" inheritrange="1"/>
+      <position kp="400000" kv="22000" forcerange="-3000 3000" inheritrange="1"/>
     </default>
     <default class="turn">
       <joint range="-6.283185 6.283185" armature="5"/>
-      <position kp="50000" kv="2000" forcerange="-600 600" inheritrange="1"/>
+      <position kp="50000" kv="3000" forcerange="-600 600" inheritrange="1"/>
     </default>
     <default class="torso">
-      <joint armature="40"/>
-      <position kp="250000" kv="10000" forcerange="-4000 4000" inheritrange="1"/>
+      <joint armature="60"/>
+      <position kp="250000" kv="15000" forcerange="-4000 4000" inheritrange="1"/>
     </default>
     <default class="arm">
-      <joint armature="1"/>
-      <position kp="6000" kv="240" forcerange="-120 120" inheritrange="1"/>
+      <joint armature="0.4"/>
+      <position kp="1500" kv="90" forcerange="-120 120" inheritrange="1"/>
     </default>
     <default class="wrist">
-      <joint armature="0.3"/>
-      <position kp="1000" kv="40" forcerange="-30 30" inheritrange="1"/>
+      <joint armature="0.08"/>
+      <position kp="200" kv="12" forcerange="-30 30" inheritrange="1"/>
     </default>
     <default class="head">
       <joint armature="0.15"/>
-      <position kp="500" kv="20" forcerange="-15 15" inheritrange="1"/>
+      <position kp="500" kv="30" forcerange="-15 15" inheritrange="1"/>
     </default>
     <!-- 80 N against this damping closes the 100 mm gap at 280 mm/s. -->
     <default class="finger">

@@ -38,12 +38,14 @@ def lay_out(robot: Robot, scenes: Sequence[Scene], props: int) -> Layout:
 
 
 def furniture_boxes(fixtures: Sequence[Thing], decor: Sequence[Thing] = ()) -> Colliders:
-    """The fixtures' boxes in order, and then one around each piece of decor."""
+    """A box around each of the fixtures' colliders in order, and then one around each piece of decor."""
     low, high = np.reshape([thing.asset.bounds for thing in decor], (-1, 2, 3)).swapaxes(0, 1)
     places = np.reshape([thing.pose for thing in decor], (-1, 7))
     centers = np.hstack([poses.apply(places, (low + high) / 2), places[:, 3:]])
     around = Colliders(np.full(len(decor), colliders.Shape.BOX), (high - low) / 2, centers)
-    return colliders.join([placed_colliders(fixtures)[0], around])
+    own = placed_colliders(fixtures)[0]
+    half, radius = own.rounded_boxes()
+    return colliders.join([Colliders(np.full_like(own.shape, colliders.Shape.BOX), half + radius[:, None], own.pose), around])
 
 
 def _lay_out(robot: Robot, scene: Scene, props: int) -> Layout:

@@ -21,7 +21,7 @@ from mbjax.sim.tasks.task import Role, Task
 Furniture = Literal["cabinet", "drawer", "oven", "dishwasher"]
 
 MAX_MOVING: dict[Role, int] = {"furniture": 3, "door": 1}  # The target, and its nearest neighbors of the same kind.
-NEIGHBOR_M = 1.2
+NEIGHBOR_M, OPENING = 1.2, 0.75
 STANCES: dict[Role, Stance] = {"furniture": Stance((0.6, 1.0), 0.45, 0.25), "door": Stance((1.0, 1.5), 0.7, 0.25)}
 MAX_OBLIQUE_RAD = 1.0  # The robot starts no further round from the front than this.
 # Ranges of stiffness, damping and friction. A room door's are MolmoBot's.
@@ -43,7 +43,7 @@ class OpeningsConfig:
         "dishwasher",
     )
     door_ways: Annotated[tuple[Literal["push", "pull"], ...], pydantic.Field(min_length=1)] = ("push", "pull")
-    handle_height_m: Range[Positive] = (0.62, 1.45)
+    handle_height_m: Range[Positive] = (0.74, 1.45)  # Where a level hand reaches. The handle must stay there as it moves.
 
 
 class Openings:
@@ -58,9 +58,8 @@ class Openings:
             self.config.door_ways if self.role == "door" else self.config.furniture,
         )
         kind, side = ("door", wanted == "push") if self.role == "door" else (wanted, 0)
-        low_m, high_m = self.config.handle_height_m
         alike = [item for item in home.house.mechanisms if item.kind == kind]
-        target = pick(rng, [item for item in alike if low_m <= _grasp(item, item.handles[side])[2] <= high_m] or [None])
+        target = pick(rng, [item for item in alike if self._within_reach(item, item.handles[side])] or [None])
         if target is None:
             raise Rejected("nothing_to_open")
         handle = target.handles[side]
@@ -92,6 +91,11 @@ class Openings:
             hinges=Hinges(*shapes, *(low + shares * (high - low)).T),
             handles=tuple(paint(item.handle) for item in moving),
         )
+
+    def _within_reach(self, mechanism: Mechanism, handle: Handle) -> bool:
+        low_m, high_m = self.config.handle_height_m
+        end_m, start_m = poses.apply(mechanism.pose([OPENING * mechanism.travel, 0]), handle.grasps[0, :3])[:, 2]
+        return low_m <= end_m and start_m <= high_m
 
     def _place_robot(self, rng: np.random.Generator, home: Home, target: Mechanism, handle: Handle) -> poses.Pose:
         grasp, stance = _grasp(target, handle), STANCES[self.role]

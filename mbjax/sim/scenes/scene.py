@@ -81,8 +81,8 @@ class Scene(NamedTuple):
     hinges: Hinges
     handles: tuple[Thing, ...]  # The looks of the jointed props' handles, which move with them.
     grasps: Float[np.ndarray, "grasp 7"]  # Of the target.
-    fixtures: tuple[Thing, ...]  # Their colliders are boxes.
-    surface: Int[np.ndarray, ""]  # Which of those boxes the props start on.
+    fixtures: tuple[Thing, ...]
+    surface: Int[np.ndarray, ""]  # Which of their colliders the props start on.
     decor: tuple[Thing, ...]
     robot_material: Material
     lighting: Lighting

@@ -16,7 +16,7 @@ from mbjax.sim.tasks.predicates import openings
 from mbjax.sim.tasks.task import Task
 
 OBSTACLES = 64
-CROUCH_BELOW_M = 1.1
+CROUCH_BELOW_M = 1.15
 
 
 def assess(
@@ -31,10 +31,12 @@ def assess(
         hinge, handle = root.inverse() @ start.translation(), root.inverse() @ start @ layout.grasps[0, :3]
         arm = (hinge[1] < handle[1]).astype(jnp.int32)
     arm = (arm + other_arm) % len(robot.arms)
-    crouched = (aim[2] < CROUCH_BELOW_M) & (not task.arm_by_hinge)
+    crouched = aim[2] < CROUCH_BELOW_M
     posture = jnp.where(robot.vector(robot.crouch) != 0, crouched * robot.vector(robot.crouch), now.joints)
+    # A chain takes its own joints in this as the posture that it prefers.
+    preferred = posture.at[robot.chains].set(robot.vector(robot.home)[robot.chains])
     chains = [
-        build_chain(robot.model, ids, own.tool, robot.outline, posture)
+        build_chain(robot.model, ids, own.tool, robot.outline, preferred)
         for ids, own in zip(robot.chains, robot.arms, strict=True)
     ]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxlie import SE3
+from jaxlie import SE3, SO3
 from jaxtyping import Array, Bool, Float
 
 from mbjax.core.arrays import choose, take
@@ -17,7 +17,7 @@ from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.scene import PARTNER, TARGET
 
 DETOUR_M = 0.1
-ARCS = 2
+ARCS, SWIVEL = 2, 0.75
 SPOTS, SPOT_GAP_M, SPOT_INSET_M, DROP_M = 32, (0.005, 0.025), 0.03, 0.01
 
 
@@ -36,7 +36,7 @@ class SkillConfig:
     home_s: Positive = 4.0
     idle_s: NonNegative = 2.0
     crouch_s: Positive = 1.0
-    opening: Fraction = 0.72  # The share of its travel to which a door or a drawer is taken.
+    opening: Fraction = 0.74  # The share of its travel to which a door or a drawer is taken.
 
 
 class Attempt(NamedTuple):
@@ -98,9 +98,16 @@ def articulate(attempt: Attempt) -> Route:
     twist *= jnp.maximum(config.opening * now.hinge.travel - now.opening, 0)
     leaf = take(now.props, TARGET)
     goals = [leaf @ SE3.exp(twist * (i + 1) / ARCS) @ leaf.inverse() @ grasp for i in range(ARCS)]
-    arcs = [Move(Phase.ARTICULATE, goal, config.travel_m_s, closed=True, carrying=True) for goal in goals]
+    # A drop-down door ends with its handle underneath. The hand stays nearly level, and lets the round bar turn in it.
+    axis = leaf.rotation() @ twist[3:]
+    swivel_rad = -SWIVEL * (grasp.rotation().inverse() @ axis.at[2].set(0))[0]
+    arcs = [
+        Move(Phase.ARTICULATE, goal, config.travel_m_s, closed=True, carrying=True, swivel_rad=swivel_rad * i / ARCS)
+        for i, goal in enumerate(goals, 1)
+    ]
     let_go = [Move(Phase.ARTICULATE, wait_s=config.settle_s, closed=True), Move(Phase.OPEN, wait_s=config.open_s)]
-    retreat = Move(Phase.RETREAT, _backed(goals[-1], config.retreat_m), config.travel_m_s, config.settle_s)
+    away = goals[-1] @ SE3.from_translation(SO3.from_x_radians(swivel_rad) @ jnp.array([0, 0, -config.retreat_m]))
+    retreat = Move(Phase.RETREAT, away, config.travel_m_s, config.settle_s, swivel_rad=swivel_rad)
     return Route([*_grasp(attempt, _backed(grasp, config.pregrasp_m)), *arcs, *let_go, retreat], goals[-1])
 
 

@@ -29,7 +29,7 @@ class Task(NamedTuple):
 
     @property
     def arm_by_hinge(self) -> bool:
-        """Whether the robot stands upright and uses the arm on the hinge's side, and not the nearer one."""
+        """Whether the robot uses the arm on the hinge's side, and not the nearer one."""
         return self.roles[0] == "door"
 
 
