@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Float
 
 from mbjax.sim.poses import Pose
 
@@ -66,6 +67,11 @@ def length(whole: Span) -> float:
     return whole[1] - whole[0]
 
 
+def from_bounds(bounds: Float[np.ndarray, "2 3"]) -> Box:
+    x, y, z = map(tuple, bounds.T.tolist())
+    return x, y, z
+
+
 def union(boxes: Iterable[Box]) -> Box:
     x, y, z = ((min(spans)[0], max(high for _, high in spans)) for spans in zip(*boxes, strict=True))
     return x, y, z
@@ -77,6 +83,19 @@ def hits(box: Box, others: Iterable[Box]) -> bool:
         if x[0] < x1 and x0 < x[1] and y[0] < y1 and y0 < y[1] and z[0] < z1 and z0 < z[1]:
             return True
     return False
+
+
+def subtract(box: Box, holes: Iterable[Box]) -> list[Box]:
+    """What is left beside, under and over holes that pass right through along y."""
+    rest = [box]
+    for hole in holes:
+        (left, right), _, (bottom, top) = hole
+        for x, y, z in [part for part in rest if hits(part, (hole,))]:
+            rest.remove((x, y, z))
+            shared = max(x[0], left), min(x[1], right)
+            parts = ((x[0], left), y, z), ((right, x[1]), y, z), (shared, y, (z[0], bottom)), (shared, y, (top, z[1]))
+            rest += [part for part in parts if min(map(length, part)) > TOUCH_M]
+    return rest
 
 
 def free_above(column: Box, others: Iterable[Box]) -> Box:

@@ -1,28 +1,40 @@
 """Draws a furnished house."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from mbjax.sim.houses import catalog, floor_plan, shell
+from mbjax.sim.houses import catalog, doors, floor_plan, handles, shell
 from mbjax.sim.houses.boxes import Box, Frame, inset, length, middle, split
 from mbjax.sim.houses.draws import between, pick
 from mbjax.sim.houses.floor_plan import CELL_M, Plot
 from mbjax.sim.houses.furnishing import Furnisher, Placed
-from mbjax.sim.houses.house import Fixture, House, Room, Surface
-from mbjax.sim.houses.sketch import Piece, Top
+from mbjax.sim.houses.house import Fixture, Handle, House, Mechanism, Room, Surface
+from mbjax.sim.houses.sketch import Leaf, Piece, Top
 
 HEIGHTS_M = (2.5, 2.7, 2.9)
 LAMP_DROP_M = 0.3
 # Furnishing stops at either. The last piece and its companions may overshoot a little.
-FIXTURE_BUDGET = 200
-TRIANGLE_BUDGET = 7500  # Of furniture.
+THING_BUDGET = 300  # Fixtures, leaves and handles.
+TRIANGLE_BUDGET = 8500  # Of furniture.
+MAX_MECHANISMS = 30
+DOOR_CHANCE, OPEN_DOOR_CHANCE = 0.85, 0.5
 WAINSCOT_CHANCES = {"paneling": 0.25, "wall_tiles": 0.6}
 # All that has such a finish matches throughout a room. Other finishes match within a kind of furniture.
 ROOM_FINISHES = frozenset(
     {"cabinet", "counter", "wall_tiles", "appliance", "metal", "window", "books", "cloth", "trim"}
 )
+
+
+class _Entrance(NamedTuple):
+    """A doorway's frame, with or without a door."""
+
+    piece: Piece
+    frame: Frame
+    rooms: tuple[int, int]  # The one into which it opens, and the other.
 
 
 def build_house(rng: np.random.Generator, variants: Sequence[int]) -> House:
@@ -32,18 +44,27 @@ def build_house(rng: np.random.Generator, variants: Sequence[int]) -> House:
     height_m = pick(rng, HEIGHTS_M)
     (_, x_cells), (_, y_cells) = plots[-1]
     fixtures = _shell_fixtures(shell.deck(x_cells, y_cells, "ceiling"), Frame(0, 0, height_m), 0)
+    all_walls = [shell.walls(room, plots, doorways) for room in range(len(plots))]
+    entrances = _draw_entrances(rng, variants, all_walls)
     rooms, furnishers = [], []
     for room, (plot, kind) in enumerate(zip(plots, _draw_kinds(rng, plots), strict=True)):
-        walls, contents = shell.walls(room, plots, doorways), catalog.ROOMS[kind]
+        walls, contents = all_walls[room], catalog.ROOMS[kind]
         x, y = (inset((start * CELL_M, end * CELL_M), shell.HALF_WALL_M) for start, end in plot)
         space = x, y, (0, height_m)
         rooms.append(Room(kind, np.array([x[0], y[0]]), np.array([x[1], y[1]]), height_m, _draw_lamps(rng, space)))
         for piece, frame in _shell_pieces(rng, plot, walls, contents, height_m):
             fixtures += _shell_fixtures(piece, frame, room)
-        furnishers.append(Furnisher(rng, variants, space, walls, contents))
-    _furnish(furnishers, FIXTURE_BUDGET - len(fixtures))
+        own = [entrance for entrance in entrances if entrance.rooms[0] == room]
+        fixtures += [fixture for piece, frame, _ in own for fixture in _shell_fixtures(piece, frame, room)]
+        swings = [frame.box(leaf.sweep) for piece, frame, _ in own for leaf in piece.leaves]
+        furnishers.append(Furnisher(rng, variants, space, walls, contents, swings))
+    _furnish(furnishers, THING_BUDGET - len(fixtures) - 2 * len(entrances))
 
-    surfaces = []
+    surfaces, mechanisms, jammed = [], [], []
+    for piece, frame, sides in entrances:
+        for leaf in piece.leaves:
+            stays_open = rng.random() < OPEN_DOOR_CHANCE and furnishers[sides[0]].can_stay_open(frame, leaf)
+            mechanisms.append(_mechanism(leaf, frame, sides[0], sides)._replace(resting=stays_open * leaf.travel))
     for room, furnisher in enumerate(furnishers):
         groups: dict[int, int] = {}
         for item in furnisher.placed:
@@ -52,17 +73,53 @@ def build_house(rng: np.random.Generator, variants: Sequence[int]) -> House:
             for finish, asset in item.piece.parts.items():
                 fixtures.append(Fixture(asset, pose, finish, room if finish in ROOM_FINISHES else group))
             surfaces += [_surface(furnisher, item, top, first, room) for top in item.piece.tops]
-    return House(tuple(rooms), tuple(fixtures), tuple(surfaces))
+            for leaf in item.piece.leaves:
+                mechanism = _mechanism(leaf, item.frame, room if leaf.finish in ROOM_FINISHES else group, (room,))
+                (mechanisms if furnisher.can_open(item, leaf) else jammed).append(mechanism)
+    mechanisms.sort(key=lambda mechanism: mechanism.kind in ("cabinet", "drawer"))  # These are plentiful.
+    fixtures += [part for each in jammed + mechanisms[MAX_MECHANISMS:] for part in (each.leaf, each.handle)]
+    return House(tuple(rooms), tuple(fixtures), tuple(surfaces), tuple(mechanisms[:MAX_MECHANISMS]))
 
 
-def _furnish(furnishers: list[Furnisher], fixtures_left: int) -> None:
+def _draw_entrances(
+    rng: np.random.Generator, variants: Sequence[int], walls: list[list[shell.Wall]]
+) -> list[_Entrance]:
+    sides = defaultdict(list)  # By the doorway's middle, in half cells.
+    for room, room_walls in enumerate(walls):
+        for frame in (frame for wall in room_walls for frame in wall.doorways):
+            sides[tuple(round(2 * each / CELL_M) for each in frame.point(0, -shell.HALF_WALL_M))].append((room, frame))
+    entrances = []
+    for pair in sides.values():
+        (room, frame), (other, _) = pick(rng, (pair, pair[::-1]))
+        piece = doors.door(pick(rng, variants)) if rng.random() < DOOR_CHANCE else shell.door_frame()
+        entrances.append(_Entrance(piece, frame, (room, other)))
+    return entrances
+
+
+def _mechanism(leaf: Leaf, frame: Frame, group: int, rooms: Sequence[int]) -> Mechanism:
+    pose = frame.compose(leaf.origin).pose()
+    return Mechanism(
+        kind=leaf.kind,
+        leaf=Fixture(leaf.asset, pose, leaf.finish, group),
+        handle=Fixture(leaf.handle, pose, handles.FINISH, rooms[0]),
+        slides=leaf.slides,
+        axis=leaf.axis,
+        travel=leaf.travel,
+        resting=0.0,
+        handles=tuple(itertools.starmap(Handle, zip(leaf.grasps, rooms, strict=True))),
+        mass_kg=leaf.mass_kg,
+    )
+
+
+def _furnish(furnishers: list[Furnisher], things_left: int) -> None:
     """Rooms take turns, so that all are equally full when a budget runs out."""
     triangles_left = TRIANGLE_BUDGET
     for placed in itertools.chain.from_iterable(itertools.zip_longest(*(each.furnish() for each in furnishers))):
-        for item in placed or ():
-            fixtures_left -= len(item.piece.parts)
-            triangles_left -= sum(len(asset.mesh.look) for asset in item.piece.parts.values())
-        if fixtures_left <= 0 or triangles_left <= 0:
+        for piece in (item.piece for item in placed or ()):
+            assets = [*piece.parts.values(), *(asset for leaf in piece.leaves for asset in (leaf.asset, leaf.handle))]
+            things_left -= len(assets)
+            triangles_left -= sum(len(asset.mesh.look) for asset in assets)
+        if things_left <= 0 or triangles_left <= 0:
             return
 
 
@@ -114,6 +171,3 @@ def _shell_pieces(
             yield shell.wall_stretch(end - start, height_m, end < wall.stretches[-1][1]), frame
             if has_wainscot:
                 yield shell.wainscot(end - start, contents.wainscot), frame
-        for doorway in wall.doorways:
-            if doorway.turns < 2:  # The room on the other side has it at a further half turn.
-                yield shell.door_frame(), doorway

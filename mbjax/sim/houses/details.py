@@ -1,9 +1,8 @@
-"""Parts that many kinds of furniture share: legs, doors and drawers, basins, and what stands on top for good."""
+"""Parts that many kinds of furniture share: legs, basins, and what stands on top for good."""
 
 import colorsys
 import itertools
 from collections.abc import Callable
-from typing import NamedTuple
 
 from numpy.random import Generator
 
@@ -16,8 +15,6 @@ from mbjax.sim.houses.sketch import Paint, Sketch
 BLACK, STEEL, WHITE, CREAM = (0.07, 0.07, 0.08), (0.68, 0.7, 0.72), (0.94, 0.94, 0.93), (1.0, 0.95, 0.8)
 BRASS, CLAY, GLASS = (0.75, 0.6, 0.3), (0.7, 0.38, 0.25), (0.13, 0.16, 0.2)
 LAYER_M = 0.003  # Between a face and what is drawn on it.
-HANDLE_M = 0.02
-GAP_SHADE = 0.35
 
 Ornament = Callable[[Sketch, Generator, Span, Span, float], None]  # Fills an area, from a height up.
 
@@ -30,46 +27,16 @@ def layer(base: float, count: int = 1) -> Span:
     return base, base + count * LAYER_M
 
 
+def divide(rng: Generator, whole: Span, size: float) -> tuple[Span, Span]:
+    """A part of that size at either end, and the rest."""
+    low, high = ends(whole, size)
+    return pick(rng, ((low, (low[1], whole[1])), (high, (whole[0], high[0]))))
+
+
 def legs(sketch: Sketch, rng: Generator, paint: Paint, x: Span, y: Span, height: float, *, solid: bool) -> None:
     shape, side = pick(rng, (shapes.POST, shapes.TAPERED_LEG)), rng.uniform(0.03, 0.055)
     for leg_x, leg_y in itertools.product(ends(x, side), ends(y, side)):
         (sketch.solid if solid else sketch.draw)(shape, paint, leg_x, leg_y, (0, height), 0.85)
-
-
-class Fronts(NamedTuple):
-    """A style of doors and drawers."""
-
-    paint: Paint
-    handle: Color
-    half_handle_m: float
-    panel_shade: float | None
-
-    @classmethod
-    def of(cls, rng: Generator, paint: Paint) -> "Fronts":
-        handle, half_handle_m = pick(rng, (BLACK, STEEL, BRASS)), pick(rng, (0.014, 0.05, 0.07))
-        return cls(paint, handle, half_handle_m, pick(rng, (None, 0.86, 0.92)))
-
-    def drawers(self, sketch: Sketch, x: Span, y: float, z: Span, count: int) -> None:
-        for row in split(z, count):
-            self._front(sketch, x, y, row, around(middle(x), self.half_handle_m), around(middle(row), 0.008))
-
-    def doors(self, sketch: Sketch, x: Span, y: float, z: Span) -> None:
-        """One or a pair, with handles as near to waist height as they can be."""
-        handle_z = around(min(max(1.0, z[0] + 0.1), z[1] - 0.1), self.half_handle_m)
-        for i, leaf in enumerate(split(x, 1 + (length(x) > 0.56))):
-            self._front(sketch, leaf, y, z, around(inset(leaf, 0.03)[1 - i], 0.008), handle_z)
-
-    def _front(self, sketch: Sketch, x: Span, y: float, z: Span, handle_x: Span, handle_z: Span) -> None:
-        sketch.draw(shapes.FACE, self.paint, inset(x, 0.004), layer(y), inset(z, 0.004))
-        if self.panel_shade and length(z) > 0.2:
-            sketch.draw(shapes.FACE, self.paint, inset(x, 0.055), layer(y, 2), inset(z, 0.055), self.panel_shade)
-        sketch.draw(shapes.BLOCK, self.handle, handle_x, (y, y + HANDLE_M), handle_z)
-
-
-def carcass(sketch: Sketch, paint: Paint, x: Span, y: Span, z: Span) -> None:
-    """A cabinet without its top, whose dark front shows in the gaps between doors."""
-    sketch.draw(shapes.POST, paint, x, y, z, 0.95)
-    sketch.draw(shapes.FACE, paint, inset(x, 0.008), layer(y[1]), inset(z, 0.008), GAP_SHADE)
 
 
 def slab_with_basin(sketch: Sketch, paint: Paint, x: Span, y: Span, z: Span, hole_x: Span, depth: float) -> None:
@@ -166,9 +133,7 @@ def furnish_top(
     if ornament is None:
         sketch.top(kind, x, y)
         return x
-    taken, free = pick(
-        rng, (((x[0], x[0] + width_m), (x[0] + width_m, x[1])), ((x[1] - width_m, x[1]), (x[0], x[1] - width_m)))
-    )
+    taken, free = divide(rng, x, width_m)
     sketch.top(kind, free, y)
     ornament(sketch, rng, inset(taken, 0.015), inset(y, 0.02), z)
     return free

@@ -37,6 +37,7 @@ SAND = Palette((0.05, 0.13), (0.12, 0.35), (0.65, 0.95))
 PASTEL = Palette((-0.05, 0.68), (0.08, 0.3), (0.8, 1))
 MUTED = Palette((-0.05, 0.68), (0.2, 0.5), (0.48, 0.82))
 BOLD = Palette((0, 1), (0.4, 0.75), (0.45, 0.9))
+DEEP = Palette((0, 1), (0.5, 0.8), (0.3, 0.6))
 PALE_WOOD = Palette((0.075, 0.11), (0.25, 0.55), (0.72, 0.98))
 DARK_WOOD = Palette((0.035, 0.085), (0.42, 0.68), (0.42, 0.78))
 BRICK = Palette((0.01, 0.06), (0.4, 0.65), (0.55, 0.8))
@@ -92,6 +93,8 @@ FINISHES: dict[str, tuple[Style, ...]] = {
     ),
     "ceiling": (Style(1, ("plain",), OFF_WHITE),),
     "trim": (Style(14, ("plain",), OFF_WHITE, gloss=SATIN), *_WOOD),
+    # Darker or stronger in color than walls are.
+    "door": (*_WOOD, *(Style(2, ("plain", "wood"), palette, gloss=SATIN) for palette in (DEEP, DEEP, CHARCOAL))),
     "wood": (*_WOOD, *_WOOD, *_PAINT),
     "cabinet": (*_WOOD, *_PAINT, *_PAINT),
     "counter": (*_STONE, Style(2, ("wood", "planks"), PALE_WOOD, (0.3, 0.6), SATIN)),

@@ -10,7 +10,7 @@ from mbjax.sim.houses.draws import pick
 CELL_M = 0.3
 DOORWAY_CELLS = 4  # With its frame.
 ROOM_COUNTS = range(3, 7)
-SIDE_CELLS = range(10, 16)
+SIDE_CELLS = range(11, 18)
 LOOP_CHANCE = 0.15  # Of a doorway between rooms that are joined already.
 
 Cells = tuple[int, int]

@@ -10,13 +10,15 @@ from mbjax.sim.houses.boxes import Box, Frame, around, hits, inset, length, midd
 from mbjax.sim.houses.draws import between, pick
 from mbjax.sim.houses.floor_plan import CELL_M
 from mbjax.sim.houses.shell import HALF_DOORWAY_M, HALF_WALL_M, Wall
-from mbjax.sim.houses.sketch import Piece
+from mbjax.sim.houses.sketch import Leaf, Piece
 
 TRIES, ESSENTIAL_TRIES = 10, 24
 WALL_GAP_M = 0.025  # Behind furniture, for skirting and flat hangings.
 WALKWAY_M = 0.85
 SEAT_BACK_M = 0.04
-COUNTER_M = 0.7  # What a centerpiece leaves along one wall, beyond its walkway.
+COUNTER_M = 0.7
+# The floor that a mobile robot needs to back off with a door or a drawer, and before a doorway.
+PULLING_M, DOORWAY_APPROACH_M = 1.3, 1.6
 STANDING_Z = (0.01, 1.9)  # The space that someone on the floor takes, above the rugs.
 
 # What an arm on a pedestal needs of a surface.
@@ -41,14 +43,18 @@ class Furnisher:
         space: Box,
         walls: list[Wall],
         contents: catalog.Contents,
+        swings: list[Box],
     ) -> None:
+        """`swings` are those of the doors that open into the room."""
         self.placed: list[Placed] = []
         self._rng, self._variants, self._space, self._contents = rng, variants, space, contents
         self._doorways = [doorway for wall in walls for doorway in wall.doorways]
         self._stretches = [(wall, cells) for wall in walls for cells in wall.stretches if length(cells) > 1]
         # Nothing may enter `_taken`, and only flat things may enter `_kept_clear`.
         self._taken = [door.box((around(0, HALF_DOORWAY_M + 0.03), (0, 0.1), space[2])) for door in self._doorways]
-        self._kept_clear = [door.box((around(0, HALF_DOORWAY_M), (0, 0.9), STANDING_Z)) for door in self._doorways]
+        approach = around(0, HALF_DOORWAY_M), (0, DOORWAY_APPROACH_M), STANDING_Z
+        self._approaches = [door.box(approach) for door in self._doorways]  # And later, those of furniture.
+        self._kept_clear = [*self._approaches, *swings]
 
     def furnish(self) -> Iterator[list[Placed]]:
         """Tries one piece after another, the most wanted first, and yields what each try added."""
@@ -88,6 +94,16 @@ class Furnisher:
         )
         return any(self._inside(stand) and not hits(stand, solids) for stand in stands)
 
+    def can_open(self, item: Placed, leaf: Leaf) -> bool:
+        solids = [other.box for other in self.placed if other is not item and other.piece.solids]
+        needs = item.frame.box(leaf.sweep), item.frame.box(leaf.stand)
+        return all(self._inside(box, WALL_GAP_M) and not hits(box, solids) for box in needs)
+
+    def can_stay_open(self, doorway: Frame, leaf: Leaf) -> bool:
+        """Whether an open door is out of the way of the other doorways and of the furniture."""
+        own = self._doorways.index(doorway)
+        return not hits(doorway.box(leaf.opened), self._approaches[:own] + self._approaches[own + 1 :])
+
     def _draw(self, kind: str) -> Piece:
         return catalog.piece(kind, pick(self._rng, self._variants))
 
@@ -96,15 +112,18 @@ class Furnisher:
         x, y, z = piece.box
         backs = [*y, *(companion.frame.y for companion in piece.companions)]  # Of the seats around it.
         needs = inset(x, -WALKWAY_M), inset((min(backs), max(backs)), -WALKWAY_M - SEAT_BACK_M), z
-        for turns in rng.permutation(4).tolist():
+        for turns in 2 * rng.permutation(4).tolist():
             turned = Frame(0, 0, turns=turns).box(needs)
             slack = [
                 (room[0] - need[0], room[1] - need[1]) for room, need in zip(self._space[:2], turned, strict=False)
             ]
-            if min(map(length, slack)) >= 0 and max(map(length, slack)) >= COUNTER_M:
+            if (
+                min(map(length, slack)) >= 0 and max(map(length, slack)) >= COUNTER_M + PULLING_M - WALKWAY_M
+            ):  # Along one wall.
                 frame = Frame(pick(rng, slack[0]), pick(rng, slack[1]), turns=turns)
-                self._add_with_companions(Placed(kind, piece, frame, _claim(piece, frame)), None)
-                return
+                if item := self._claim_if_free(kind, piece, frame, self._taken, self._kept_clear):
+                    self._add_with_companions(item, None)
+                    return
 
     def _lay_walkways(self) -> None:
         """From each doorway to a ring around the centerpiece, or else to a point inside the first doorway."""
@@ -132,7 +151,7 @@ class Furnisher:
             if length(room := (start * CELL_M + margin - x[0], end * CELL_M - margin - x[1])) > 0
             and (wall.outer or not outer_wall)
         ]
-        for _ in range(tries if options else 0):
+        for attempt in range(tries if options else 0):
             wall, room = pick(rng, options)
             along = min(max(between(rng, *inset(room, -0.4)), room[0]), room[1])  # Often in a corner.
             if hung_m:
@@ -145,15 +164,18 @@ class Furnisher:
             if not piece.solids:
                 self._add(item)
                 return True
-            access = item.frame._replace(z=0).box((x, (y[1], y[1] + _access_m(piece)), STANDING_Z))
+            access_m = PULLING_M if piece.leaves and attempt < 0.75 * tries else _access_m(piece)
+            access = item.frame._replace(z=0).box((x, (y[1], y[1] + access_m), STANDING_Z))
             if self._inside(access) and not hits(access, (other.box for other in self.placed if other.piece.solids)):
                 self._add_with_companions(item, wall)
                 self._kept_clear.append(access)
+                self._approaches.append(access)
                 return True
         return False
 
     def _add_with_companions(self, item: Placed, wall: Wall | None) -> None:
         rng, pieces = self._rng, {}
+        self._kept_clear += [item.frame.box(leaf.sweep) for leaf in item.piece.leaves]
         # Companions may reach into their item's box, as a chair does under a table.
         others, kept_clear = list(self._taken), list(self._kept_clear)
         self._add(item)
@@ -188,8 +210,8 @@ class Furnisher:
             x, y, (z, _) = item.frame.box(top.space)
             self._kept_clear.append((x, y, (z, z + WORK_HEADROOM_M)))
 
-    def _inside(self, box: Box) -> bool:
-        (x, y, z), (room_x, room_y, room_z), touch = box, self._space, boxes.TOUCH_M
+    def _inside(self, box: Box, margin_m: float = 0.0) -> bool:
+        (x, y, z), (room_x, room_y, room_z), touch = box, self._space, boxes.TOUCH_M - margin_m
         return (
             room_x[0] - touch < x[0]
             and x[1] < room_x[1] + touch

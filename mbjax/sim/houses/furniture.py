@@ -1,19 +1,23 @@
 """Builders of the furniture that stands on the floor. Each draws its sizes and style from `rng`."""
 
+import itertools
 from collections.abc import Sequence
 
 from numpy.random import Generator
 
 from mbjax.sim.houses import details, shapes
 from mbjax.sim.houses.boxes import Frame, Span, around, ends, inset, length, middle, split
-from mbjax.sim.houses.details import BLACK, GLASS, LAYER_M, STEEL, WHITE, Fronts, Ornament, layer
+from mbjax.sim.houses.details import BLACK, GLASS, STEEL, WHITE, Ornament, layer
 from mbjax.sim.houses.draws import pick
+from mbjax.sim.houses.fronts import DROP_HINGE_M, Fronts
 from mbjax.sim.houses.sketch import Companion, Sketch
 
 Size = tuple[Span, Span, Span]  # The ranges of width, depth and height.
 BACKDROPS = ("picture", "gallery", "gallery", "window", "window", "picture", "pinboard")
 NEIGHBORS = ("plant", "plant", "floor_lamp", "hamper", "stool")
 KICK_M = 0.09
+LIP_M = 0.006  # By which a top overhangs the fronts under it.
+APPLIANCE_M = 0.6
 
 
 def draw_size(rng: Generator, size: Size) -> tuple[Span, Span, float]:
@@ -56,7 +60,13 @@ def table(
     if seat:
         places = [middle(place) for place in split(inset(x, 0.1), int((length(x) - 0.2) / 0.52))]
         sketch.companions += [Companion((seat,), Frame(place, -0.33), 0.9) for place in places]
-        places.remove(max(places, key=lambda place: place * middle(free)))  # For whoever works there.
+        workplace = max(places, key=lambda place: place * middle(free))
+        places.remove(workplace)
+        if kind == "desk":
+            fronts = Fronts.of(sketch, rng, "tabletop", (y[1] - 0.42, y[1] - LIP_M))
+            drawer_x, drawer_z = around(workplace, 0.2), (under - 0.15, under - 0.04)
+            fronts.drawers(drawer_x, drawer_z, 1)
+            fronts.carcass(drawer_x, drawer_z, drawer_z[0])
         sketch.companions += [Companion((seat,), Frame(place, y[1] + 0.33, turns=2), 0.9) for place in places]
     backdrop(sketch, height, backdrops)
     if kind != "table":
@@ -96,15 +106,14 @@ def cabinet(
         details.legs(sketch, rng, body, inset(x, 0.025), inset(body_y, 0.015), KICK_M, solid=False)
     else:
         sketch.draw(shapes.POST, body, inset(x, 0.03), inset(body_y, 0.02), (0, KICK_M), 0.45)
-    details.carcass(sketch, body, body_x, body_y, z)
-    fronts = Fronts.of(rng, body)
-    for column in split(inset(body_x, 0.008), max(1, round(length(x) / 0.6))):
+    fronts = Fronts.of(sketch, rng, body, (0, y[1] - LIP_M))
+    for column in split(body_x, max(1, round(length(x) / 0.6))):
         if rng.random() < drawer_chance:
-            fronts.drawers(sketch, column, body_y[1] + LAYER_M, z, max(1, round(length(z) / 0.24)))
+            fronts.drawers(column, z, max(1, round(length(z) / 0.24)))
         else:
-            fronts.doors(sketch, column, body_y[1] + LAYER_M, z)
-    sketch.draw(shapes.STANDING, top, x, y, (z[1], height))
-    sketch.collide(x, y, (0, height))
+            fronts.doors(column, z)
+    fronts.carcass(body_x, z)
+    sketch.solid(shapes.STANDING, top, x, y, (z[1], height))
     if television:
         sketch.top("shelf", x, (0.16, y[1]))
         details.screen(sketch, inset(x, 0.15 * length(x)), 0.02, height)
@@ -141,56 +150,85 @@ def shelving(
         _neighbors(sketch, x)
 
 
-def counter(sketch: Sketch, rng: Generator, *, bays: Sequence[str]) -> None:
+def counter(sketch: Sketch, rng: Generator, *, bays: Sequence[str], dishwasher: bool = False) -> None:
     """A kitchen run. Each bay is a "sink", a "hob", a "microwave" or a "worktop", which is wider and open above."""
     order = [bays[i] for i in rng.permutation(len(bays))]
-    widths = [rng.uniform(0.85, 1.15) if bay == "worktop" else rng.uniform(0.55, 0.6) for bay in order]
-    x, y, height = draw_size(rng, ((sum(widths), sum(widths)), (0.58, 0.65), (0.84, 0.96)))
-    spans = [(x[0] + sum(widths[:i]), x[0] + sum(widths[: i + 1])) for i in range(len(order))]
-    front, z, fronts = y[1] - 0.022, (KICK_M, height - 0.035), Fronts.of(rng, "cabinet")
-    upper_y, upper_z = (0, 0.33), (height + rng.uniform(0.48, 0.58), 2.12)
+    widths = [rng.uniform(0.9, 1.15) if bay == "worktop" else rng.uniform(0.55, 0.6) for bay in order]
+    lowest_m = 0.91 if dishwasher else 0.84  # Keeps the handles of appliances within a tall robot's reach.
+    x, y, height = draw_size(rng, ((sum(widths), sum(widths)), (0.58, 0.65), (lowest_m, 0.97)))
+    edges = list(itertools.accumulate(widths, initial=x[0]))
+    spans = dict(zip(order, itertools.pairwise(edges), strict=True))
+    z, upper_z = (KICK_M, height - 0.035), (height + rng.uniform(0.42, 0.56), 2.12)
+    fronts = Fronts.of(sketch, rng, "cabinet", (0, y[1] - LIP_M), moving=6)
 
     sketch.solid(shapes.SKIRT, "wall_tiles", x, (-0.02, 0), (z[1], upper_z[0] + 0.05))
-    sketch.draw(shapes.SKIRT, "cabinet", x, (0, front - 0.02), (0, KICK_M), 0.4)
-    details.carcass(sketch, "cabinet", x, (0, front - LAYER_M), z)
     if "sink" in order:
-        details.slab_with_basin(sketch, "counter", x, y, (z[1], height), inset(spans[order.index("sink")], 0.06), 0.16)
+        details.slab_with_basin(sketch, "counter", x, y, (z[1], height), inset(spans["sink"], 0.06), 0.16)
     else:
         sketch.draw(shapes.BLOCK, "counter", x, y, (z[1], height))
-    sketch.collide(x, y, (0, height))
-    for bay, span in zip(order, spans, strict=True):
-        if bay == "worktop":
-            sketch.top("counter", span, y)
-        elif bay == "microwave":
-            sketch.top("counter", span, (0.38, y[1]))
+    sketch.collide(x, y, (z[1], height))
+    sketch.top("counter", spans["worktop"], y)
+    if "microwave" in order:
+        sketch.top("counter", spans["microwave"], (0.38, y[1]))
+        details.microwave(sketch, rng, inset(spans["microwave"], 0.04), (0.02, y[1]), height)
+    _utensil_rail(sketch, rng, spans["worktop"], height)
 
-    for bay, span in zip(order, spans, strict=True):
+    for bay, span in spans.items():
         if bay == "hob":
-            _cooker(sketch, span, y, front, height)
-            sketch.solid(shapes.HUNG, "appliance", span, (0, 0.45), (height + 0.68, height + 0.75))
-            sketch.solid(shapes.BLOCK, "appliance", inset(span, 0.16), (0, 0.25), (height + 0.75, upper_z[1]), 0.9)
-            continue
-        if bay != "sink" and rng.random() < 0.4:
-            fronts.drawers(sketch, span, front, z, 3)
+            fronts.plain(span, (z[0], DROP_HINGE_M), "appliance")
+            fronts.oven(span, (DROP_HINGE_M, z[1]))
+            _hob(sketch, span, y, height, upper_z[1])
+        elif bay == "worktop" and dishwasher:
+            _dishwasher_bay(fronts, span, z)
+        elif bay == "sink":
+            fronts.doors(span, z)
         else:
-            fronts.drawers(sketch, span, front, (z[1] - 0.16, z[1]), 1)
-            fronts.doors(sketch, span, front, (z[0], z[1] - 0.16))
-        if bay == "worktop":
-            _utensil_rail(sketch, rng, span, height)
-            continue
-        sketch.solid(shapes.HUNG, "cabinet", span, upper_y, upper_z, 0.65)
-        fronts.doors(sketch, span, upper_y[1], upper_z)
-        if bay == "microwave":
-            details.microwave(sketch, rng, inset(span, 0.04), (0.02, y[1]), height)
+            _base_unit(fronts, span, z)
+    fronts.carcass(x, z)
+    sketch.draw(shapes.SKIRT, "cabinet", x, (0, y[1] - 0.05), (0, KICK_M), 0.4)
+
+    # A wall cabinet's door could swing into a hood.
+    uppers = fronts._replace(y=(0, 0.35), moving=0 if "hob" in order else fronts.moving, cavities=[])
+    for span in (span for bay, span in spans.items() if bay in ("sink", "microwave")):
+        uppers.doors(span, upper_z)
+        uppers.carcass(span, upper_z, upper_z[0])
+        sketch.draw(shapes.LID, "cabinet", span, (0, 0.33), upper_z)
 
 
-def _cooker(sketch: Sketch, x: Span, y: Span, front: float, height: float) -> None:
-    sketch.draw(shapes.FACE, "appliance", inset(x, 0.004), layer(front), (KICK_M, height - 0.04))
-    sketch.draw(shapes.FACE, GLASS, inset(x, 0.06), layer(front, 2), (0.25, height - 0.26))
-    sketch.draw(shapes.BLOCK, STEEL, inset(x, 0.05), (front, front + 0.02), around(height - 0.21, 0.01))
+def _base_unit(fronts: Fronts, x: Span, z: Span) -> None:
+    if fronts.rng.random() < 0.4:
+        fronts.drawers(x, z, pick(fronts.rng, (3, 4)))
+    elif fronts.rng.random() < 0.5:
+        fronts.doors(x, z)
+    else:
+        fronts.drawers(x, (z[1] - 0.16, z[1]), 1)
+        fronts.doors(x, (z[0], z[1] - 0.16))
+
+
+def _dishwasher_bay(fronts: Fronts, x: Span, z: Span) -> None:
+    machine, rest = details.divide(fronts.rng, x, APPLIANCE_M)
+    fronts.plain(machine, (z[0], DROP_HINGE_M), "appliance")
+    fronts.dishwasher(machine, (DROP_HINGE_M, z[1]))
+    fronts.drawers(rest, z, pick(fronts.rng, (3, 4)))
+
+
+def oven_tower(sketch: Sketch, rng: Generator) -> None:
+    """An oven at waist height, between drawers and a cupboard."""
+    x, y, height = draw_size(rng, ((0.58, 0.62), (0.56, 0.62), (1.95, 2.12)))
+    fronts, sill = Fronts.of(sketch, rng, "cabinet", y, moving=1), rng.uniform(0.6, 0.85)
+    oven_z = sill, sill + rng.uniform(0.46, 0.58)
+    fronts.drawers(x, (KICK_M, sill), 3)
+    fronts.oven(x, oven_z)
+    fronts.doors(x, (oven_z[1], height))
+    fronts.carcass(x, (KICK_M, height))
+    sketch.draw(shapes.LID, "cabinet", x, (0, y[1] - 0.02), (0, height))
+    sketch.draw(shapes.SKIRT, "cabinet", x, (0, y[1] - 0.05), (0, KICK_M), 0.4)
+
+
+def _hob(sketch: Sketch, x: Span, y: Span, height: float, hood_top: float) -> None:
+    sketch.solid(shapes.HUNG, "appliance", x, (0, 0.45), (height + 0.68, height + 0.75))
+    sketch.solid(shapes.BLOCK, "appliance", inset(x, 0.16), (0, 0.25), (height + 0.75, hood_top), 0.9)
     sketch.draw(shapes.LID, BLACK, inset(x, 0.02), inset(y, 0.05), layer(height))
-    for knob in split(inset(x, 0.08), 4):
-        sketch.draw(shapes.FACE, BLACK, around(middle(knob), 0.016), layer(front, 2), around(height - 0.11, 0.016))
     for ring_x in split(inset(x, 0.03), 2):
         for ring_y in split(inset(y, 0.06), 2):
             ring = around(middle(ring_x), 0.085), around(middle(ring_y), 0.085)
@@ -212,15 +250,15 @@ def _utensil_rail(sketch: Sketch, rng: Generator, x: Span, height: float) -> Non
 
 def fridge(sketch: Sketch, rng: Generator) -> None:
     x, y, height = draw_size(rng, ((0.58, 0.85), (0.6, 0.68), (1.5, 1.95)))
-    details.carcass(sketch, "appliance", x, y, (0, height))
-    sketch.draw(shapes.LID, "appliance", x, y, (0, height))
-    sketch.collide(x, (0, y[1] + 0.02), (0, height))
-    seam, fronts = height * pick(rng, (0.38, 0.7)), Fronts("appliance", STEEL, 0.09, None)
-    for door in ((0.05, seam), (seam, height)):
-        fronts.doors(sketch, x, y[1] + LAYER_M, door)
+    seam, fronts = height * pick(rng, (0.38, 0.7)), Fronts.of(sketch, rng, "appliance", y, moving=0)
+    fronts = fronts._replace(panel_shade=None)
+    for door in ((0, seam), (seam, height)):
+        fronts.doors(x, door)
+    fronts.carcass(x, (0, height))
+    sketch.draw(shapes.LID, "appliance", x, (0, y[1] - 0.02), (0, height))
     for note in split(inset(x, 0.08), 3):
         note_z = around(rng.uniform(0.9, height - 0.15), 0.06)
-        sketch.draw(shapes.FACE, details.any_color(rng), around(middle(note), 0.045), layer(y[1], 3), note_z)
+        sketch.draw(shapes.FACE, details.any_color(rng), around(middle(note), 0.045), layer(y[1]), note_z)
 
 
 def washer(sketch: Sketch, rng: Generator) -> None:
@@ -237,13 +275,14 @@ def washer(sketch: Sketch, rng: Generator) -> None:
 
 def vanity(sketch: Sketch, rng: Generator) -> None:
     x, y, height = draw_size(rng, ((1.15, 1.5), (0.46, 0.55), (0.78, 0.9)))
-    z, fronts, (basin, free) = (KICK_M, height - 0.03), Fronts.of(rng, "cabinet"), split(x, 2)
-    sketch.draw(shapes.SKIRT, "cabinet", x, (0, y[1] - 0.04), (0, KICK_M), 0.4)
-    details.carcass(sketch, "cabinet", x, (0, y[1] - 0.022 - LAYER_M), z)
-    fronts.doors(sketch, basin, y[1] - 0.022, z)
-    fronts.drawers(sketch, free, y[1] - 0.022, z, 3)
+    z, (basin, free) = (KICK_M, height - 0.03), split(x, 2)
+    sketch.draw(shapes.SKIRT, "cabinet", x, (0, y[1] - 0.05), (0, KICK_M), 0.4)
+    fronts = Fronts.of(sketch, rng, "cabinet", (0, y[1] - LIP_M))
+    fronts.drawers(free, z, 3)
+    fronts.doors(basin, z)
+    fronts.carcass(x, z)
     details.slab_with_basin(sketch, "counter", x, y, (z[1], height), inset(basin, 0.08), 0.13)
-    sketch.collide(x, y, (0, height))
+    sketch.collide(x, y, (z[1], height))
     sketch.top("counter", free, y)
     backdrop(sketch, height, ("mirror",))
 

@@ -31,6 +31,7 @@ def _lathe(profile: ArrayLike, segments: int, xyz_rad: ArrayLike = (0, 0, 0)) ->
 
 
 FACE = _faces(_FRONT)
+REAR = _faces(_BACK)
 LID = _faces(_TOP)
 UNDERSIDE = _faces(_BOTTOM)
 POST = _faces(_RIGHT, _LEFT, _FRONT, _BACK)
@@ -39,13 +40,18 @@ LEDGE = _faces(_FRONT, _TOP)
 BLOCK = _faces(_RIGHT, _LEFT, _FRONT, _TOP)  # Stands against a wall.
 HUNG = _faces(_RIGHT, _LEFT, _FRONT, _TOP, _BOTTOM)
 STANDING = _faces(_RIGHT, _LEFT, _FRONT, _BACK, _TOP)
+CASE = _faces(_RIGHT, _LEFT, _BACK, _BOTTOM)
+STUD = _faces(_RIGHT, _LEFT, _TOP, _BOTTOM)
 BASIN = _inside_out(_faces(_RIGHT, _LEFT, _FRONT, _BACK, _BOTTOM))
-NICHE = _inside_out(_faces(_RIGHT, _LEFT, _BACK, _TOP))
+HOLLOW = _inside_out(_faces(_RIGHT, _LEFT, _BACK, _TOP, _BOTTOM))
 
 _FACING_FRONT = (-np.pi / 2, 0, 0)
 CUSHION = _lathe([(1, 0), (1, 0.75), (0.86, 1), (0, 1)], 4, (0, 0, np.pi / 4))
 PILLOW = _lathe([(1, 0), (0.7, 0.3), (0, 0.4)], 4, (-np.pi / 2, 0, np.pi / 4))  # Leans on something behind it.
 ROD = _lathe([(1, 0), (1, 1)], 4)
+_BAR = [(0, 0), (1, 0), (1, 1), (0, 1)]
+UPRIGHT_BAR = _lathe(_BAR, 5)
+LEVEL_BAR = _lathe(_BAR, 5, (0, np.pi / 2, 0))
 TAPERED_LEG = _lathe([(0.55, 0), (1, 9)], 4, (0, 0, np.pi / 4))
 DRUM = _lathe([(1, 0), (1, 1), (0, 1)], 8)
 POT = _lathe([(0.7, 0), (1, 1), (0, 1)], 8)

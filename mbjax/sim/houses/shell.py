@@ -7,7 +7,7 @@ import functools
 from typing import NamedTuple
 
 from mbjax.sim.houses import shapes
-from mbjax.sim.houses.boxes import Frame, around, ends, inset
+from mbjax.sim.houses.boxes import Frame, Span, around, inset
 from mbjax.sim.houses.floor_plan import CELL_M, DOORWAY_CELLS, Doorway, Plot
 from mbjax.sim.houses.sketch import Piece, Sketch
 
@@ -15,6 +15,7 @@ HALF_WALL_M = 0.05
 HALF_DOORWAY_M = DOORWAY_CELLS * CELL_M / 2
 DOOR_HEIGHT_M = 2.05
 JAMB_M = 0.08
+CASING_M = 0.018  # By which a door's frame stands proud of the wall.
 OVERLAP_M = 0.01
 SKIRTING = (0.9, 0.89, 0.86)
 
@@ -68,16 +69,22 @@ def wainscot(cells: int, finish: str) -> Piece:
 
 @functools.cache
 def door_frame() -> Piece:
+    """For a doorway without a door."""
+    sketch = Sketch()
+    draw_door_frame(sketch, around(0, HALF_DOORWAY_M - JAMB_M))
+    return sketch.piece()
+
+
+def draw_door_frame(sketch: Sketch, opening: Span) -> None:
     """Lines the whole thickness of the wall, so one serves both rooms."""
-    sketch, x, y = Sketch(), around(0, HALF_DOORWAY_M), around(-HALF_WALL_M, HALF_WALL_M + 0.018)
+    x, y = around(0, HALF_DOORWAY_M), around(-HALF_WALL_M, HALF_WALL_M + CASING_M)
     head = (DOOR_HEIGHT_M, DOOR_HEIGHT_M + JAMB_M)
-    for jamb in ends(x, JAMB_M):
+    for jamb in ((x[0], opening[0]), (opening[1], x[1])):
         sketch.draw(shapes.POST, "trim", inset(jamb, -OVERLAP_M), y, (-OVERLAP_M, head[0]))
         sketch.collide(jamb, y, (0, head[0]))
     sketch.draw(shapes.CUBE, "trim", inset(x, -0.015), inset(y, -0.003), (head[0] - OVERLAP_M, head[1]))
     sketch.collide(x, y, head)
     sketch.draw(shapes.STANDING, "trim", x, inset(y, 0.01), (-OVERLAP_M, 0.003), 0.7)
-    return sketch.piece()
 
 
 @functools.cache

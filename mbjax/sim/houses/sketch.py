@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Float
 
 from mbjax.sim.assets import meshes
 from mbjax.sim.assets.asset import Asset
@@ -13,6 +14,8 @@ from mbjax.sim.assets.meshes import Color, Look, Mesh
 from mbjax.sim.houses import boxes
 from mbjax.sim.houses.boxes import Box, Frame, Span
 from mbjax.sim.houses.finishes import STRETCHED_FINISHES
+from mbjax.sim.houses.house import MechanismKind
+from mbjax.sim.poses import Pose
 
 Paint = str | Color  # A finish, or a fixed color.
 TOP_MARGIN_M = 0.005
@@ -35,12 +38,31 @@ class Companion(NamedTuple):
     chance: float = 1.0
 
 
+class Leaf(NamedTuple):
+    """A part that moves. Its assets, axis and grasps are in the frame `origin`, and its boxes in that of its piece."""
+
+    kind: MechanismKind
+    finish: str
+    asset: Asset
+    handle: Asset
+    origin: Frame
+    slides: bool
+    axis: Float[np.ndarray, " 3"]
+    travel: float
+    grasps: tuple[Pose, ...]  # For each handle.
+    mass_kg: float
+    sweep: Box  # What it passes through in front of its piece.
+    opened: Box
+    stand: Box  # For whoever opens it.
+
+
 class Piece(NamedTuple):
     parts: dict[str, Asset]  # By finish.
     box: Box
     solids: tuple[Box, ...]  # Its colliders. Rugs and flat hangings have none.
     tops: tuple[Top, ...]
     companions: tuple[Companion, ...]
+    leaves: tuple[Leaf, ...]
 
 
 class _Stroke(NamedTuple):
@@ -53,6 +75,7 @@ class _Stroke(NamedTuple):
 class Sketch:
     def __init__(self) -> None:
         self.companions: list[Companion] = []
+        self.leaves: list[Leaf] = []
         self._strokes: dict[str, list[_Stroke]] = defaultdict(list)
         self._solids: dict[str, list[Box]] = defaultdict(list)
         self._tops: list[Top] = []
@@ -79,6 +102,11 @@ class Sketch:
         space = boxes.inset(x, TOP_MARGIN_M), boxes.inset(y, TOP_MARGIN_M), (z, math.inf)
         self._tops.append(Top(kind, finish, collider, space))
 
+    def asset(self, pose: Pose) -> Asset:
+        """All of a sketch that has one finish, moved by `pose`."""
+        ((finish, strokes),) = self._strokes.items()
+        return Asset.of([_mesh(strokes, False).moved(pose)], [_colliders(self._solids[finish]).moved(pose)])
+
     def piece(self) -> Piece:
         solids = [box for part in self._solids.values() for box in part]
         looks = [stroke.box for part in self._strokes.values() for stroke in part]
@@ -87,7 +115,9 @@ class Sketch:
             for finish, strokes in self._strokes.items()
         }
         tops = tuple(top._replace(space=boxes.free_above(top.space, solids)) for top in self._tops)
-        return Piece(parts, boxes.union(solids + looks), tuple(solids), tops, tuple(self.companions))
+        closed = [leaf.origin.box(boxes.from_bounds(leaf.asset.bounds)) for leaf in self.leaves]
+        box = boxes.union(solids + looks + closed)
+        return Piece(parts, box, tuple(solids), tops, tuple(self.companions), tuple(self.leaves))
 
 
 def _mesh(strokes: list[_Stroke], stretch_texture: bool) -> Mesh:
