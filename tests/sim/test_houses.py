@@ -1,6 +1,7 @@
 """Seeded properties of houses, checked against MuJoCo's collisions, rays and a flood fill."""
 
 import functools
+import typing
 
 import mujoco
 import numpy as np
@@ -8,15 +9,18 @@ import pytest
 
 from mbjax.sim import poses
 from mbjax.sim.assets import colliders, meshes, textures
-from mbjax.sim.houses import catalog
+from mbjax.sim.houses import catalog, doors
 from mbjax.sim.houses.build import build_house
 from mbjax.sim.houses.finishes import FINISHES, PICTURE_FINISHES, draw_material
+from mbjax.sim.houses.house import MechanismKind
 
 VARIANTS = range(15)
 SEEDS = range(24)
 ROUNDING_M = 1e-4  # Assets are in single precision.
 ROBOT_RADIUS_M = 0.35
 GRID_M = 0.05
+# An open gripper in its tool frame, as half sizes and centers: two fingers, and the palm behind them.
+GRIPPER = [((0.0125, 0.008, 0.035), (0, y, -0.016)) for y in (-0.057, 0.057)] + [((0.035, 0.065, 0.05), (0, 0, -0.1))]
 
 
 @functools.cache
@@ -26,6 +30,25 @@ def house_of(seed, variants=VARIANTS):
 
 def solids_of(house):
     return colliders.join([fixture.asset.colliders.moved(fixture.pose) for fixture in house.fixtures])
+
+
+def parts_of(house):
+    return [*house.fixtures, *(part for each in house.mechanisms for part in (each.leaf, each.handle))]
+
+
+def contacts(fixed, movers):
+    """Where MuJoCo finds any of the boxes `movers` inside one of `fixed`. They pass through each other."""
+    spec = mujoco.MjSpec()
+    body = spec.worldbody.add_body()
+    body.add_freejoint()
+    for owner, solids in ((spec.worldbody, fixed), (body, movers)):
+        for size, pose in zip(solids.size, solids.pose, strict=True):
+            owner.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=size - ROUNDING_M, pos=pose[:3], quat=pose[3:])
+    model = spec.compile()
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    mujoco.mj_collision(model, data)
+    return data.contact.pos.tolist()
 
 
 def extents(solids):
@@ -42,23 +65,29 @@ def is_free(house, solids, room, pose, low, high):
 
 def test_a_seed_fixes_the_house_and_seeds_differ():
     def summary(house):
-        return tuple((part.asset.digest, *part.pose, part.finish, part.group) for part in house.fixtures)
+        return tuple((part.asset.digest, *part.pose, part.finish, part.group) for part in parts_of(house))
 
     assert summary(build_house(np.random.default_rng(0), VARIANTS)) == summary(house_of(0))
     assert len({summary(house_of(seed)) for seed in SEEDS}) == len(SEEDS)
 
 
 def test_variants_of_a_kind_share_no_asset():
+    def digests_of(piece):
+        leaves = (asset for leaf in piece.leaves for asset in (leaf.asset, leaf.handle))
+        return {asset.digest for asset in (*piece.parts.values(), *leaves)}
+
+    assert not set.intersection(*(digests_of(doors.door(variant)) for variant in range(2)))
     for kind in catalog.KINDS:
-        digests = [asset.digest for variant in range(20) for asset in catalog.piece(kind, variant).parts.values()]
+        pieces = [catalog.piece(kind, variant) for variant in range(20)]
+        digests = [digest for piece in pieces for digest in digests_of(piece)]
         assert len(set(digests)) == len(digests), kind
 
 
 def test_houses_stay_within_budget_and_offer_varied_work():
     houses = [house_of(seed) for seed in range(200)]
-    triangles = [sum(len(fixture.asset.mesh.look) for fixture in house.fixtures) for house in houses]
-    assert max(triangles) <= 9000
-    assert max(len(house.fixtures) for house in houses) <= 215
+    triangles = [sum(len(fixture.asset.mesh.look) for fixture in parts_of(house)) for house in houses]
+    assert max(triangles) <= 11000
+    assert max(len(parts_of(house)) for house in houses) <= 330
     assert {len(house.rooms) for house in houses} == {3, 4, 5, 6}
     working = [[surface for surface in house.surfaces if surface.works] for house in houses]
     assert min(map(len, working)) >= 3
@@ -106,7 +135,7 @@ def test_surfaces_are_what_they_claim(seed):
                 free((start, side * (y + lip), 0.01 - height_m), (start + 0.5, side * (y + lip + 0.75), 0.5))
                 for start in (-x, -0.25, x - 0.5)
                 for side in (1, -1)
-                for lip in (0.01, 0.04)
+                for lip in (0.01, 0.04, 0.075)  # Handles stick out.
             )
 
 
@@ -142,12 +171,72 @@ def test_no_ray_from_a_lamp_escapes(seed):
         assert (edge_normals @ rng.normal(size=(3, 1500)) <= 0).all(1).any(0).all()
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_leaves_swing_clear_of_fixtures_and_rest_clear_of_each_other(seed):
+    house = house_of(seed)
+    swept = [
+        each.leaf.asset.colliders.moved(pose)
+        for each in house.mechanisms
+        for pose in each.pose(each.travel * np.array([0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1]))
+    ]
+    assert not contacts(solids_of(house), colliders.join(swept))
+    resting = [each.leaf.asset.colliders.moved(each.pose(each.resting)) for each in house.mechanisms]
+    for i, leaf in enumerate(resting):
+        assert not contacts(colliders.join(resting[:i]), leaf)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_open_gripper_fits_around_every_handle(seed):
+    house, hands = house_of(seed), []
+    gripper = colliders.join([colliders.box(*box) for box in GRIPPER])
+    for each in house.mechanisms:
+        assert len(each.handles) == 1 + (each.kind == "door")
+        for handle in each.handles:
+            assert 1 <= len(handle.grasps) <= 3
+            room = house.rooms[handle.room]
+            for grasp in handle.grasps:
+                # The bar runs along the pads, is as thick as the fingers can grip, and has no post behind it.
+                probes = [(x, y, z) for x in (-0.024, 0.024) for y, z in ((0, 0), (0.0145, 0), (0, 0.02))]
+                inside = each.leaf.asset.colliders.distances(poses.apply(grasp, np.array(probes))).min(0) < 0
+                assert inside.tolist() == [True, False, False] * 2
+                world_from_tool = poses.compose(each.leaf.pose, grasp)
+                behind = poses.apply(world_from_tool, (0, 0, -0.5))[:2]
+                assert ((room.low < behind) & (behind < room.high)).all()
+                hands.append(gripper.moved(world_from_tool))
+    closed = [each.leaf.asset.colliders.moved(each.leaf.pose) for each in house.mechanisms]
+    assert not contacts(colliders.join([solids_of(house), *closed]), colliders.join(hands))
+
+
+def test_mechanisms_are_common_and_open_towards_free_floor():
+    roomy, hands = {kind: [] for kind in typing.get_args(MechanismKind)}, set()
+    for house in map(house_of, SEEDS):
+        solids = extents(solids_of(house))
+        assert len(house.mechanisms) <= 30
+        for each in house.mechanisms:
+            assert len(each.leaf.asset.colliders.shape) <= 8
+            assert not len(each.handle.asset.colliders.shape)
+            closed, ajar = poses.compose(each.pose([0, 0.1]), each.handles[0].grasps[0])
+            approach = poses.axes(closed)[:, 2]
+            assert (ajar - closed)[:3] @ approach < -0.01
+            floor = poses.upright((*closed[:2], 0), np.arctan2(-approach[1], -approach[0]))
+            roomy[each.kind].append(
+                is_free(house, solids, each.handles[0].room, floor, (0.1, -0.25, 0), (1.25, 0.25, 1.4))
+            )
+            hands.add((each.kind, each.axis[2]))
+    for kind, free in roomy.items():
+        assert len(free) >= 0.7 * len(SEEDS), kind
+        assert np.mean(free) >= 0.7, kind
+    assert hands >= {(kind, hand) for kind in ("cabinet", "door") for hand in (-1, 1)}
+
+
 def test_colliders_cover_the_looks():
     for kind in catalog.KINDS:
         for variant in range(4):
-            parts = catalog.piece(kind, variant).parts.values()
-            solids = colliders.join([asset.colliders for asset in parts])
-            corners = np.concatenate([asset.mesh.corners.reshape(-1, 3) for asset in parts])
+            piece = catalog.piece(kind, variant)
+            parts = [(asset, poses.upright()) for asset in piece.parts.values()]
+            parts += [(asset, leaf.origin.pose()) for leaf in piece.leaves for asset in (leaf.asset, leaf.handle)]
+            solids = colliders.join([asset.colliders.moved(pose) for asset, pose in parts])
+            corners = np.concatenate([asset.mesh.moved(pose).corners.reshape(-1, 3) for asset, pose in parts])
             if len(solids.shape):
                 assert solids.distances(corners).min(0).max() < 0.03, kind
             else:
@@ -155,7 +244,7 @@ def test_colliders_cover_the_looks():
 
 
 def test_every_finish_draws_varied_materials():
-    used = {fixture.finish for seed in SEEDS for fixture in house_of(seed).fixtures}
+    used = {fixture.finish for seed in SEEDS for fixture in parts_of(house_of(seed))}
     assert set(PICTURE_FINISHES) <= used == set(FINISHES)
     rng = np.random.default_rng(0)
     for finish in FINISHES:

@@ -56,7 +56,7 @@ class Fronts(NamedTuple):
             self._hollow(x, row, self.finish, 0.4)
             self.cavities.append((x, self._inside_y, row))
             moving, panel = self._moving_panel(x, row, self.finish)
-            tray = inset(x, BOARD_M + 0.006), (self.y[0] + 0.02, panel[1][0]), inset(row, BOARD_M + 0.006)
+            tray = inset(x, BOARD_M + 0.002), (self.y[0] + 0.012, panel[1][0]), inset(row, BOARD_M + 0.002)
             moving.solid(shapes.CASE, self.finish, *tray, 0.85)
             moving.draw(shapes.BASIN, self.finish, *tray, 0.7)
             travel_m = max(0.25, min(between(self.rng, 0.28, 0.4), length(tray[1]) - 0.04))
