@@ -10,6 +10,7 @@ import numpy as np
 from mbjax.sim.houses import furniture, hangings
 from mbjax.sim.houses.boxes import Span
 from mbjax.sim.houses.details import basket, books, computer, lamp, photo, plant
+from mbjax.sim.houses.fronts import Fronts
 from mbjax.sim.houses.furniture import cabinet, counter, ornament_on_floor, shelving, table
 from mbjax.sim.houses.hangings import BOARD, pictures, shelves
 from mbjax.sim.houses.sketch import Piece, Sketch
@@ -102,7 +103,8 @@ KINDS: dict[str, Kind] = {
     "washing_counter": Kind(partial(counter, bays=("worktop", "sink"), dishwasher=True)),
     "sink_counter": Kind(partial(counter, bays=("worktop", "sink"))),
     "short_counter": Kind(partial(counter, bays=("worktop", "microwave"))),
-    "oven_tower": Kind(furniture.oven_tower),
+    "oven_tower": Kind(partial(furniture.appliance_tower, appliance=Fronts.oven)),
+    "dishwasher_tower": Kind(partial(furniture.appliance_tower, appliance=Fronts.dishwasher)),
     "fridge": Kind(furniture.fridge),
     "washer": Kind(furniture.washer),
     "vanity": Kind(furniture.vanity),
@@ -168,6 +170,7 @@ ROOMS: dict[str, Contents] = {
             ("long_counter", "cooking_counter", "washing_counter"),
             "fridge",
             "oven_tower",
+            "dishwasher_tower",
             "short_counter",
             ("kitchen_table", "bar_table"),
         ),

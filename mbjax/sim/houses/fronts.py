@@ -164,6 +164,7 @@ class Fronts(NamedTuple):
     def _drop_down(self, kind: MechanismKind, moving: Sketch, panel: Box, handle_drop_m: float) -> None:
         x, y, z = panel
         pull = Pull.of(self.rng, handles.RAILS, (0.015, 0.026))
+        pull = pull._replace(depth_m=pull.thickness_m, standoff_m=pull.standoff_m + 0.01, rounded=True)
         mount = Mount(pull, middle(x), y[1], z[1] - handle_drop_m, upright=False)
         origin, travel_rad = Frame(middle(x), y[1], z[0]), math.radians(between(self.rng, 80, 85))
         self._add(kind, moving, "appliance", panel, mount, origin, (-1, 0, 0), travel_rad, 13)

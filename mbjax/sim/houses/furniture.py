@@ -1,7 +1,7 @@
 """Builders of the furniture that stands on the floor. Each draws its sizes and style from `rng`."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from numpy.random import Generator
 
@@ -212,14 +212,14 @@ def _dishwasher_bay(fronts: Fronts, x: Span, z: Span) -> None:
     fronts.drawers(rest, z, pick(fronts.rng, (3, 4)))
 
 
-def oven_tower(sketch: Sketch, rng: Generator) -> None:
-    """An oven at waist height, between drawers and a cupboard."""
+def appliance_tower(sketch: Sketch, rng: Generator, *, appliance: Callable[[Fronts, Span, Span], None]) -> None:
+    """An oven or a dishwasher at waist height, between drawers and a cupboard."""
     x, y, height = draw_size(rng, ((0.58, 0.62), (0.56, 0.62), (1.95, 2.12)))
     fronts, sill = Fronts.of(sketch, rng, "cabinet", y, moving=1), rng.uniform(0.6, 0.85)
-    oven_z = sill, sill + rng.uniform(0.46, 0.58)
+    bay_z = sill, sill + rng.uniform(0.46, 0.58)
     fronts.drawers(x, (KICK_M, sill), 3)
-    fronts.oven(x, oven_z)
-    fronts.doors(x, (oven_z[1], height))
+    appliance(fronts, x, bay_z)
+    fronts.doors(x, (bay_z[1], height))
     fronts.carcass(x, (KICK_M, height))
     sketch.draw(shapes.LID, "cabinet", x, (0, y[1] - 0.02), (0, height))
     sketch.draw(shapes.SKIRT, "cabinet", x, (0, y[1] - 0.05), (0, KICK_M), 0.4)

@@ -45,7 +45,9 @@ def furniture_boxes(fixtures: Sequence[Thing], decor: Sequence[Thing] = ()) -> C
     around = Colliders(np.full(len(decor), colliders.Shape.BOX), (high - low) / 2, centers)
     own = placed_colliders(fixtures)[0]
     half, radius = own.rounded_boxes()
-    return colliders.join([Colliders(np.full_like(own.shape, colliders.Shape.BOX), half + radius[:, None], own.pose), around])
+    return colliders.join(
+        [Colliders(np.full_like(own.shape, colliders.Shape.BOX), half + radius[:, None], own.pose), around]
+    )
 
 
 def _lay_out(robot: Robot, scene: Scene, props: int) -> Layout:

@@ -23,6 +23,8 @@ Furniture = Literal["cabinet", "drawer", "oven", "dishwasher"]
 MAX_MOVING: dict[Role, int] = {"furniture": 3, "door": 1}  # The target, and its nearest neighbors of the same kind.
 NEIGHBOR_M, OPENING = 1.2, 0.75
 STANCES: dict[Role, Stance] = {"furniture": Stance((0.6, 1.0), 0.45, 0.25), "door": Stance((1.0, 1.5), 0.7, 0.25)}
+DEEPER_M = 0.014  # Than the middle of the pads, since a handle that is pulled creeps toward the fingertips.
+DROP_DOWN = ("oven", "dishwasher")  # The hand swivels about their bars, so it holds those in the middle.
 MAX_OBLIQUE_RAD = 1.0  # The robot starts no further round from the front than this.
 # Ranges of stiffness, damping and friction. A room door's are MolmoBot's.
 JOINTS = {
@@ -43,7 +45,10 @@ class OpeningsConfig:
         "dishwasher",
     )
     door_ways: Annotated[tuple[Literal["push", "pull"], ...], pydantic.Field(min_length=1)] = ("push", "pull")
-    handle_height_m: Range[Positive] = (0.74, 1.45)  # Where a level hand reaches. The handle must stay there as it moves.
+    handle_height_m: Range[Positive] = (
+        0.74,
+        1.45,
+    )  # Where a level hand reaches. The handle must stay there as it moves.
 
 
 class Openings:
@@ -80,7 +85,7 @@ class Openings:
             props=tuple(Named(paint(item.leaf), (kind,), None) for item in moving),
             mass_kg=np.array([item.mass_kg for item in moving]),
             friction=np.ones(len(moving)),
-            grasps=handle.grasps,
+            grasps=poses.compose(handle.grasps, poses.upright((0, 0, DEEPER_M * (kind not in DROP_DOWN)))),
             fixtures=tuple(map(paint, home.without(moving))),
             surface=0,
             decor=self.homes.decorate(draw, home.house, handle.room, base_pose)[0],

@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import pydantic
 from jaxtyping import Array, Bool, Float, Int, UInt32
 
@@ -90,11 +91,11 @@ def _act(expert: Expert, state: Float[Array, " state"]) -> tuple[Expert, Command
         robot.strokes_m.any(0), plan.closed[segment] * strokes_m, (weights[:, None] * plan.waypoints[segment]).sum(0)
     )
 
-    wanted = robot.action(target, joints)
-    action = robot.actions.nearest(wanted)
-    behind = (robot.actions.deltas & (action != wanted)).any()
     ticks_to_contact = jnp.where(plan.closed, ends - plan.ticks, ends[-1]).min() - tick
-    noisy, lag_m, lag_rad = _disturb(expert, robot.servo_targets(action, joints, target), joints, ticks_to_contact)
+    wanted = robot.action(_wander(expert, target, joints, ticks_to_contact), joints)
+    action, allowed = robot.actions.nearest(robot.action(target, joints)), robot.actions.nearest(wanted)
+    behind = (robot.actions.deltas & (allowed != wanted)).any()
+    noisy, lag_m, lag_rad = _jitter(expert, robot.servo_targets(allowed, joints, target), joints)
     executed = jnp.where(robot.actions.grippers, action, robot.action(noisy, joints))
 
     empty = plan.carrying[segment] & (((strokes_m - joints) * (strokes_m > 0)).sum() < expert.config.empty_gap_m)
@@ -129,19 +130,25 @@ def _act(expert: Expert, state: Float[Array, " state"]) -> tuple[Expert, Command
     return dataclasses.replace(expert, course=course._replace(plan=plan), progress=progress), command
 
 
-def _disturb(
-    expert: Expert, target: Joints, joints: Joints, ticks_to_contact: Int[Array, ""]
-) -> tuple[Joints, Array, Array]:
-    """The targets with noise, and how far in meters and in radians the arm alone leaves the tool behind its aim."""
-    robot, noise, progress, chain = expert.robot, expert.config.noise, expert.progress, expert.course.chain
+def _wander(expert: Expert, target: Joints, joints: Joints, ticks_to_contact: Int[Array, ""]) -> Joints:
+    """The targets with drift, which moves a mobile robot's base and otherwise the tool."""
+    key = jax.random.fold_in(jax.random.wrap_key_data(expert.key, impl="threefry2x32"), 0)
+    # A retry starts among the objects, where there is no room to wander.
+    offset = (expert.progress.retries == 0) * drift(expert.config.noise, key, expert.progress.tick, ticks_to_contact)
+    if expert.robot.mobile:
+        return target.at[:BASE_JOINTS].add(offset[np.array([0, 1, 5])])
+    (active,) = expert.robot.chains
+    return target.at[active].add(least_squares(tool_jacobian(expert.course.chain, joints[active])[1], offset))
+
+
+def _jitter(expert: Expert, target: Joints, joints: Joints) -> tuple[Joints, Array, Array]:
+    """The targets with noise, and how far in meters and in radians the arm alone leaves the tool behind them."""
+    robot, noise, chain = expert.robot, expert.config.noise, expert.course.chain
     active, first = jnp.asarray(robot.chains)[expert.course.arm], BASE_JOINTS * robot.mobile
     aim, measured = target[active], joints[active]
     tool, jacobian = tool_jacobian(chain, measured)
-    key = jax.random.wrap_key_data(expert.key, impl="threefry2x32")
-    arm_key, base_key = jax.random.split(jax.random.fold_in(jax.random.fold_in(key, 1), progress.clock))
-    # A retry starts among the objects, where there is no room to wander.
-    wander = (progress.retries == 0) * drift(noise, jax.random.fold_in(key, 0), progress.tick, ticks_to_contact)
-    aim = aim.at[first:].add(least_squares(jacobian[:, first:], wander))
+    key = jax.random.fold_in(jax.random.wrap_key_data(expert.key, impl="threefry2x32"), 1)
+    arm_key, base_key = jax.random.split(jax.random.fold_in(key, expert.progress.clock))
     lag = pose_error(tool_pose(chain, aim.at[:first].set(measured[:first])), tool)
     lag_m, lag_rad = jnp.linalg.norm(lag.reshape(2, 3), axis=1)
     aim = aim.at[first:].add(least_squares(jacobian[:, first:], jitter(noise, arm_key, lag_m)))
