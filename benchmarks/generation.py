@@ -13,13 +13,14 @@ os.environ.setdefault("MUJOCO_GL", "egl")  # Read when MuJoCo is imported. Only 
 
 import jax
 import numpy as np
-from stock_loop import Share, run_share
+from stock_loop import Share, Work, run_share
 
 import mbjax
 from mbjax.core.threads import usable_cores
 from mbjax.jobs.generate import DataConfig
-from mbjax.jobs.replay import stored_simulator
-from mbjax.sim.episodes import scene_of
+from mbjax.jobs.simulators import stored_simulator
+from mbjax.sim.scenes.scene import TARGET
+from mbjax.sim.scenes.storage import SceneReader
 
 
 def compare(config: DataConfig, episodes: int, stock_episodes: int, images: bool, seed: int) -> dict[str, float]:
@@ -27,27 +28,21 @@ def compare(config: DataConfig, episodes: int, stock_episodes: int, images: bool
         ours = mbjax.generate(config, f"{scratch}/data", episodes, seed=seed, images=images)
         dataset = mbjax.Dataset(f"{scratch}/data")
         simulator, cores = stored_simulator(dataset), usable_cores()
-        to_targets = jax.vmap(simulator.robot.servo_targets)
-        work = [
-            (scene_of(episode), np.asarray(to_targets(episode.steps["executed"])))
-            for episode in map(dataset.__getitem__, range(min(stock_episodes, episodes)))
-        ]
-        shares = [
-            Share(
-                config.sim,
-                config.jpeg if images else None,
-                simulator.bank,
-                work[core::cores],
-                pathlib.Path(scratch, f"stock{core}"),
-            )
-            for core in range(cores)
-        ]
+        read, to_targets = SceneReader(dataset.asset), jax.vmap(simulator.robot.servo_targets, (0, 0, None))
+        work = []
+        for episode in map(dataset.__getitem__, range(min(stock_episodes, episodes))):
+            scene, steps = read(episode.scene), episode.steps
+            targets = np.asarray(to_targets(steps["executed"], steps["joints"], scene.setup.joints))
+            work.append(Work(scene, targets, steps["prop_poses"][-1, TARGET, :3]))
+        jpeg = config.jpeg if images else None
+        shares = [Share(config.sim, jpeg, work[i::cores], pathlib.Path(scratch, f"stock{i}")) for i in range(cores)]
         os.environ["JAX_PLATFORMS"] = "cpu"  # The workers must not open the accelerator.
         with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn")) as pool:
-            lifted, seconds = np.array(list(pool.map(run_share, shares))).T
+            alike, seconds = np.array(list(pool.map(run_share, shares))).T
     running_s = ours.seconds - ours.compile_seconds
-    # The stock loop is charged neither for starting its processes nor for the wait on the slowest of them.
-    ours_per_hour, stock_per_hour = 3600 * ours.kept / running_s, 3600 * lifted.sum() / seconds.mean()
+    # The stock loop is charged neither for starting its processes nor for the wait on the slowest of them, and
+    # all of its episodes count as kept.
+    ours_per_hour, stock_per_hour = 3600 * ours.kept / running_s, 3600 * len(work) / seconds.mean()
     return {
         "episodes_per_hour": ours_per_hour,
         "episodes_per_hour_with_compiling": 3600 * ours.kept / ours.seconds,
@@ -56,16 +51,16 @@ def compare(config: DataConfig, episodes: int, stock_episodes: int, images: bool
         "expert_success": ours.kept / ours.attempted,
         "steps_per_episode": ours.steps / ours.kept,
         "stock_episodes_per_hour": stock_per_hour,
-        "stock_success": lifted.sum() / len(work),
+        "stock_ends_alike": alike.sum() / len(work),
         "ratio": ours_per_hour / stock_per_hour,
     }
 
 
 def main(
-    preset: str = "fr3/pick",
+    preset: str = "fr3/place",
     *,
-    without_images: tuple[int, int] = (4096, 256),
-    with_images: tuple[int, int] = (128, 16),
+    without_images: tuple[int, int] = (1024, 64),
+    with_images: tuple[int, int] = (64, 6),
     seed: int = 0,
     gin: tuple[str, ...] = (),
 ) -> None:

@@ -13,14 +13,23 @@ import mujoco
 import numpy as np
 
 from mbjax.core.images import JpegConfig, encode_jpeg
-from mbjax.sim.assets.bank import Bank
-from mbjax.sim.robots.robot import ROBOTS
+from mbjax.sim import poses
+from mbjax.sim.assets.things import Thing
+from mbjax.sim.physics.contacts import prop_name
+from mbjax.sim.reference import makers
+from mbjax.sim.reference.spec import add_contacts, add_looks, add_thing
+from mbjax.sim.robots.robot import LOOKS_GROUP, Robot
 from mbjax.sim.scenes.scene import TARGET, Scene
-from mbjax.sim.simulator import SimConfig
-from mbjax.sim.standalone import scene_spec
-from mbjax.sim.tasks.task import MIN_LIFT_M
+from mbjax.sim.simulator import SimConfig, Simulator
 
 STEP_S = 0.002
+SAME_END_M = 0.05
+
+
+class Work(NamedTuple):
+    scene: Scene
+    servo_targets: np.ndarray
+    end: np.ndarray  # Where mbjax left the target.
 
 
 class Share(NamedTuple):
@@ -28,27 +37,39 @@ class Share(NamedTuple):
 
     config: SimConfig
     jpeg: JpegConfig | None  # None draws nothing.
-    bank: Bank
-    episodes: list[tuple[Scene, np.ndarray]]  # Each with its servo targets.
+    episodes: list[Work]
     out: pathlib.Path
 
 
 def run_share(share: Share) -> tuple[int, float]:
-    """Returns how many episodes lifted their target, and the seconds that all took."""
-    began = time.perf_counter()
-    lifted = sum(_run_episode(share, scene, targets) for scene, targets in share.episodes)
-    return lifted, time.perf_counter() - began
+    """Returns how many episodes left their target where mbjax did, and the seconds that all took."""
+    robot, began = Simulator(share.config).robot, time.perf_counter()
+    alike = sum(_run_episode(share, robot, *work) for work in share.episodes)
+    return alike, time.perf_counter() - began
 
 
-def _run_episode(share: Share, scene: Scene, targets: np.ndarray) -> bool:
+def _scene_spec(robot: Robot, scene: Scene, looks: bool) -> mujoco.MjSpec:
+    spec = makers.unchanged(robot).spec
+    for geom in [geom for geom in spec.geoms if geom.group == LOOKS_GROUP]:
+        spec.delete(geom)
+    links = spec.bodies[1:]
+    add_contacts(spec, scene, robot.hands)
+    if looks:
+        add_looks(spec, scene, {i: (link.name, poses.upright()) for i, link in enumerate(links)})
+        for link, asset in robot.looks.items():
+            add_thing(spec, links[link], Thing(asset, poses.upright(), scene.robot_material), -1)
+    return spec
+
+
+def _run_episode(share: Share, robot: Robot, scene: Scene, targets: np.ndarray, end: np.ndarray) -> bool:
     config, cameras = share.config, share.config.cameras
-    spec = scene_spec(ROBOTS[config.robot], share.bank, scene)
+    spec = _scene_spec(robot, scene, looks=bool(share.jpeg))
     spec.option.timestep = STEP_S
     spec.visual.global_.offwidth, spec.visual.global_.offheight = cameras.width, cameras.height
     spec.visual.quality.shadowsize, spec.visual.quality.offsamples = config.render.shadow_side, 0
     model = spec.compile()
     data = mujoco.MjData(model)
-    data.qpos[: len(scene.joints)] = scene.joints
+    data.qpos[: robot.model.njnt] = scene.setup.joints
     with contextlib.ExitStack() as stack:
         file = stack.enter_context(share.out.open("ab"))
         renderer = share.jpeg and stack.enter_context(mujoco.Renderer(model, cameras.height, cameras.width))
@@ -60,4 +81,4 @@ def _run_episode(share: Share, scene: Scene, targets: np.ndarray) -> bool:
                     file.write(encode_jpeg(renderer.render(), share.jpeg))
             file.write(data.qpos.tobytes())
             mujoco.mj_step(model, data, round(config.physics.period_s / STEP_S))
-    return bool(data.body(f"thing{TARGET}").xpos[2] >= scene.props.pose[TARGET, 2] + MIN_LIFT_M)
+    return bool(np.linalg.norm(data.body(prop_name(TARGET)).xpos - end) < SAME_END_M)

@@ -1,18 +1,19 @@
 """Draws a robot in its scene through the scene's cameras. Pixels are a function of scene and configuration."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Bool, Float, Int, UInt8
+from jaxtyping import Float, Int, UInt8
 
 from mbjax.core.arrays import AnyArray, pad_rows, take
 from mbjax.core.threads import map_ahead, usable_cores
 from mbjax.sim import poses
 from mbjax.sim.assets.things import Thing
-from mbjax.sim.render.renderer import Frames, Renderer, Shots, as_bytes
+from mbjax.sim.render.renderer import Backdrop, Frames, Renderer, Shots, as_bytes
 from mbjax.sim.render.stage import Stage, build_stage
 from mbjax.sim.robots.kinematics import camera_poses, link_poses
 from mbjax.sim.robots.robot import Robot
@@ -22,50 +23,46 @@ Result = TypeVar("Result")
 Shot = UInt8[np.ndarray, "camera height width 4"]  # The bytes of `Frames.color`.
 
 SHOTS_PER_JOB = 8  # At the least, so that threads seldom wait for one another.
+STILL = 2e-5  # In meters or radians. A camera that turns by this moves its picture by under a hundredth of a pixel.
+
+
+class Rig(NamedTuple):
+    base_pose: Float[AnyArray, "7"]
+    cameras: Cameras
+    follows: Int[AnyArray, " thing"]  # The link, or after those the prop, that each thing moves with. Else -1.
 
 
 class FilmSet(NamedTuple):
     """A scene on the device. Its things are the robot's links, any handles, the props, the fixtures and the decor."""
 
     stage: Stage
-    shown: Bool[AnyArray, "camera patch"]
-    base_pose: Float[AnyArray, "7"]
-    cameras: Cameras
-    follows: Int[AnyArray, " thing"]  # The link, or after those the prop, that each thing moves with. Else -1.
+    rig: Rig
+    backdrop: Backdrop
+
+
+class Job(NamedTuple):
+    on: FilmSet
+    configurations: Configuration
+    repeats: Int[np.ndarray, " shot"]
 
 
 class Filmer:
     def __init__(self, robot: Robot, renderer: Renderer) -> None:
         self.robot, self.renderer, self.first_subject = robot, renderer, len(robot.looks)
-        self._frames = renderer.compile(self.draw)
+        self._frames, self._prepare = renderer.compile(self.draw), renderer.compile(self._backdrop)
         self._colors = renderer.compile(lambda *inputs: self.draw(*inputs).color)
-        self._survey = renderer.compile(lambda on, now: renderer.survey(on.stage, self._shots(on, now), on.shown))
 
     def build_set(self, scene: Scene) -> FilmSet:
-        """A fixed camera is spared the furniture that other furniture hides from it, which is most of a house."""
-        setup, links = (
-            scene.setup,
-            [Thing(asset, poses.upright(), scene.robot_material) for asset in self.robot.looks.values()],
-        )
+        links = [Thing(asset, poses.upright(), scene.robot_material) for asset in self.robot.looks.values()]
         stage = build_stage([*links, *scene.handles, *scene.props, *scene.fixtures, *scene.decor], scene.lighting)
-        slots = [
-            self.robot.model.nbody - 1 + slot for group in (scene.handles, scene.props) for slot in range(len(group))
-        ]
+        slots = self.robot.model.nbody - 1 + np.r_[: len(scene.handles), : len(scene.props)]
         follows = pad_rows(np.array([*self.robot.looks, *slots, -1], np.int32), len(stage.poses) + 1, "edge")[:-1]
-        moves, fixed = follows[stage.owner] >= 0, setup.cameras.link[:, None] == WORLD
-        on = jax.device_put(FilmSet(stage, fixed & ~moves, setup.base_pose, setup.cameras, follows))
-        if not fixed.any():
-            return on._replace(shown=jnp.ones_like(on.shown))
-        anyhow = Configuration(setup.joints[None], np.tile(np.float32(poses.upright()), (1, MAX_PROPS, 1)))
-        seen = [
-            np.bincount(patches.ravel(), minlength=len(moves)) > 0
-            for patches in np.asarray(self._survey(on, anyhow))[0]
-        ]
-        return on._replace(shown=jax.device_put(np.array(seen) | moves | ~fixed))
+        stage, rig = jax.device_put((stage, Rig(scene.setup.base_pose, scene.setup.cameras, follows)))
+        return FilmSet(stage, rig, self._prepare(stage, rig))
 
     def draw(self, on: FilmSet, configurations: Configuration) -> Frames:
         """A pure function. The configurations have `MAX_PROPS` props."""
-        return self.renderer.draw(on.stage, self._shots(on, configurations), on.shown)
+        return self.renderer.draw(on.stage, self._shots(on.stage, on.rig, configurations), on.backdrop)
 
     def frames(self, on: FilmSet, configurations: Configuration) -> Frames:
         """Color, depth and segmentation, for any number of configurations."""
@@ -79,12 +76,18 @@ class Filmer:
     ) -> Iterator[Result]:
         """Draws each set in each of its configurations, and yields what `develop` makes of it. Both use every core."""
         size = max(self.renderer.tuning.shots, SHOTS_PER_JOB)
-        jobs = ((on, take(all_, slice(i, i + size))) for on, all_ in takes for i in range(0, len(all_.joints), size))
 
-        def run(job: tuple[FilmSet, Configuration]) -> list[Result]:
-            batches = (as_bytes(self._colors(job[0], part))[:count] for part, count in self._cut(job[1]))
-            return [develop(shot) for batch in batches for shot in batch]
+        def cut_up(on: FilmSet, configurations: Configuration) -> Iterator[Job]:
+            rows, repeats = _changes(configurations)
+            for start in range(0, len(rows), size):
+                yield Job(on, take(configurations, rows[start : start + size]), repeats[start : start + size])
 
+        def run(job: Job) -> list[Result]:
+            batches = (as_bytes(self._colors(job.on, part))[:count] for part, count in self._cut(job.configurations))
+            results = map(develop, itertools.chain.from_iterable(batches))
+            return [result for result, repeats in zip(results, job.repeats, strict=True) for _ in range(repeats)]
+
+        jobs = itertools.chain.from_iterable(itertools.starmap(cut_up, takes))
         # The first job runs alone, or every thread would compile it.
         yield from run(next(jobs))
         for results in map_ahead(run, jobs, usable_cores(), 2 * usable_cores()):
@@ -99,11 +102,25 @@ class Filmer:
             rows = np.minimum(np.arange(start, start + size), len(joints) - 1)
             yield Configuration(padded.joints[rows], padded.prop_poses[rows]), len(joints) - start
 
-    def _shots(self, on: FilmSet, configurations: Configuration) -> Shots:
+    def _backdrop(self, stage: Stage, rig: Rig) -> Backdrop:
+        anyhow = Configuration(jnp.zeros((1, self.robot.model.njnt)), stage.poses[None, :MAX_PROPS])
+        shot = self._shots(stage, rig, anyhow)
+        return self.renderer.prepare(stage, shot, rig.follows[stage.owner] >= 0, rig.cameras.link == WORLD)
+
+    def _shots(self, stage: Stage, rig: Rig, configurations: Configuration) -> Shots:
         def shot(now: Configuration) -> Shots:
-            world_from_links = poses.to_se3(on.base_pose) @ link_poses(self.robot, now.joints)
+            world_from_links = poses.to_se3(rig.base_pose) @ link_poses(self.robot, now.joints)
             movers = jnp.vstack([poses.from_se3(world_from_links), now.prop_poses])
-            things = jnp.where(on.follows[:, None] >= 0, movers[on.follows], on.stage.poses)
-            return Shots(things, poses.from_se3(camera_poses(world_from_links, on.cameras)), on.cameras.fov_y_rad)
+            things = jnp.where(rig.follows[:, None] >= 0, movers[rig.follows], stage.poses)
+            return Shots(things, poses.from_se3(camera_poses(world_from_links, rig.cameras)), rig.cameras.fov_y_rad)
 
         return jax.vmap(shot)(configurations)
+
+
+def _changes(configurations: Configuration) -> tuple[Int[np.ndarray, " shot"], Int[np.ndarray, " shot"]]:
+    """The rows in which something has moved since the last such row, and for how many rows each stands."""
+    values, rows = np.hstack([field.reshape(len(field), -1) for field in configurations]), [0]
+    for row in range(1, len(values)):
+        if not np.abs(values[row] - values[rows[-1]]).max() < STILL:
+            rows.append(row)
+    return np.array(rows), np.diff(rows, append=len(values))

@@ -19,7 +19,7 @@ OPENING_M, FINGER_M = 0.085, 0.03  # The gap between the open fingers, and the r
 PAD_HALF_M, TIP_M = 0.011, 0.019  # Half of a pad's width, and how far it reaches past the tool's center.
 THROAT_M = 0.027  # Anything deeper in the hand than this meets the linkage of the fingers.
 FLOOR_CLEARANCE_M = 0.003
-MIN_BITE_M = 0.005
+MIN_BITE_M = 0.0045
 DRAW_BACK_M = 0.0135  # A linkage such as the 2F-85's is this much shorter open than closed.
 SPACING_M, MAX_POINTS = 0.006, 700
 TILTS_RAD = np.radians([0, 30, -30, 60, -60, 90, -90, 180])
@@ -32,7 +32,14 @@ def find_grasps(colliders: Colliders) -> Float[np.ndarray, "grasp 7"]:
     centers, axes = _candidates(colliders)
     kept = _best_distinct(centers, axes, MAX_CANDIDATES)
     centers, axes = centers[kept], axes[kept]
-    x, y, z = floats(axes.transpose(2, 0, 1) @ points.T - np.einsum("ca,cai->ic", centers, axes)[..., None])
+    # Not a matrix product, for which BLAS would wake threads that then spin.
+    x, y, z, facing = np.einsum(
+        "dci,dip->dcp", floats(axes.transpose(2, 0, 1)[[0, 1, 2, 1]]), floats([points.T] * 3 + [normals.T])
+    )
+    x, y, z = (
+        along - floats(offset)[:, None]
+        for along, offset in zip((x, y, z), np.einsum("ca,cai->ic", centers, axes), strict=True)
+    )
 
     # The hand goes in as far as the center, unless the object or the surface under it stops it sooner.
     ahead = (np.abs(x) < 2 * PAD_HALF_M) & (np.abs(y) < OPENING_M / 2 + FINGER_M)
@@ -45,7 +52,7 @@ def find_grasps(colliders: Colliders) -> Float[np.ndarray, "grasp 7"]:
     pinched = (np.abs(x) < PAD_HALF_M) & (np.abs(z) < TIP_M) & (np.abs(y) < OPENING_M / 2)
     low, high = np.where(pinched, y, 1).min(1), np.where(pinched, y, -1).max(1)
     y -= (low + high)[:, None] / 2
-    half_width, facing = (high - low)[:, None] / 2, floats(axes[:, :, 1] @ normals.T)
+    half_width = (high - low)[:, None] / 2
     touches = [pinched & (side * y > half_width - 0.001) & (side * facing > ALIGNED) for side in (1, -1)]
     in_the_way = (np.abs(x) < PAD_HALF_M + 0.004) & (z < TIP_M) & (np.abs(np.abs(y) - 0.056) < 0.056 - MAX_WIDTH_M / 2)
     bite = TIP_M - MIN_BITE_M - DRAW_BACK_M * np.abs(2 * half_width / OPENING_M) ** 2.5

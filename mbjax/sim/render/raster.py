@@ -40,7 +40,10 @@ class Source(NamedTuple):
 
 
 def rasterize(source: Source, paint: Callable[[Fragments], Any], width: int, height: int, tiling: Tiling) -> Any:
-    """Returns what `paint` makes of the nearest triangle's attributes, with the axes (view, height, width)."""
+    """Returns what `paint` makes of the nearest triangle's attributes, with the axes (view, height, width).
+
+    A tile that no triangle touches may be left as zeros.
+    """
     side = tiling.side
     example, attributes = jax.eval_shape(source.make, source.chunks)
     (views, chunk_size), layout = (
@@ -89,7 +92,15 @@ def rasterize(source: Source, paint: Callable[[Fragments], Any], width: int, hei
     order = jnp.argsort(loads)
     group = min(tiling.group, len(order))
     spare = -len(order) % group
-    painted = jax.lax.map(draw_tiles, jnp.pad(order, (spare, 0), mode="edge").reshape(-1, group))
+    groups = jnp.pad(order, (spare, 0), mode="edge").reshape(-1, group)
+
+    def draw_group(number: Int[Array, ""], painted: Any) -> Any:
+        return jax.tree.map(lambda whole, part: whole.at[number].set(part), painted, draw_tiles(groups[number]))
+
+    blank = jax.tree.map(
+        lambda leaf: jnp.zeros((len(groups), *leaf.shape), leaf.dtype), jax.eval_shape(draw_tiles, groups[0])
+    )
+    painted = jax.lax.fori_loop((loads[groups[:, -1]] == 0).sum(), len(groups), draw_group, blank)
     place = jnp.zeros_like(order).at[order].set(jnp.arange(len(order)) + spare, unique_indices=True)
 
     def untile(tiles: Array) -> Array:

@@ -14,7 +14,7 @@ from mbjax.core.arrays import AnyArray, to_host
 from mbjax.core.config import Positive, record
 from mbjax.core.memory import reuse_freed_memory
 from mbjax.sim.poses import to_se3
-from mbjax.sim.render.raster import Fragments, Source, rasterize
+from mbjax.sim.render.raster import Fragments, Source, Tiling, rasterize
 from mbjax.sim.render.shading import Shadows, shade, surface_attributes, thing_seen
 from mbjax.sim.render.stage import Stage
 from mbjax.sim.render.surfaces import Surfaces, patches_in_view, pose_surfaces
@@ -40,6 +40,20 @@ class Shots(NamedTuple):
     fov_y_rad: Float[AnyArray, "shot camera"]
 
 
+class Backdrop(NamedTuple):
+    """What is the same in every shot of a stage."""
+
+    moves: Bool[AnyArray, " patch"]
+    shown: Bool[AnyArray, "camera patch"]  # What each camera may see.
+    shadow_maps: Float[AnyArray, "1 caster side side"]  # Of all that does not move.
+
+    @classmethod
+    def none(cls, stage: Stage) -> "Backdrop":
+        """For a stage that is drawn only once."""
+        everything = np.ones(len(stage.owner), bool)
+        return cls(everything, everything[None], np.zeros((1, 1, 1, 1), np.float32))
+
+
 class Frames(NamedTuple):
     # The bytes red, green, blue, and the segmentation plus 1, which stops at 255.
     color: UInt32[AnyArray, "shot camera height width"]
@@ -52,7 +66,7 @@ def as_bytes(color: UInt32[AnyArray, "*pixel"]) -> UInt8[np.ndarray, "*pixel 4"]
 
 
 class Renderer:
-    """`draw` and `survey` are pure functions, to be called under `compile`."""
+    """`draw` and `prepare` are pure functions, to be called under `compile`."""
 
     def __init__(self, config: RenderConfig, width: int, height: int, tuning: Tuning | None = None) -> None:
         self.config, self.width, self.height = config, width, height
@@ -62,39 +76,51 @@ class Renderer:
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return jax.jit(function, compiler_options=self.tuning.compiler_options)
 
-    def draw(self, stage: Stage, shots: Shots, shown: Bool[AnyArray, "camera patch"]) -> Frames:
-        """Each camera draws only the patches that it is `shown`. All of them cast shadows."""
-        config, lighting, side = self.config, stage.lighting, self.config.shadow_side
-        casters = lighting.position[: config.shadow_lights]
-        lights = jax.vmap(lambda light: light_view(light, lighting.focus, config.shadow_radius_m, side))(casters)
-        maps = jnp.zeros((len(shots.things), 0, side, side))
-        if len(casters):
-            views = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (len(maps), *leaf.shape)), lights)
-            everything = jnp.ones((len(casters), len(stage.owner)), bool)
-            maps = self._look(
-                stage, shots, views, everything, lambda *_: (), lambda *seen: seen[-1].nearness, side, side
+    def draw(self, stage: Stage, shots: Shots, backdrop: Backdrop) -> Frames:
+        lights, maps = self._shadow_maps(stage, shots, backdrop.moves)
+        shadows = Shadows(lights, jnp.maximum(maps, backdrop.shadow_maps))
+
+        def paint(views: View, shot: Int[Array, " view"], seen: Fragments) -> tuple[Array, ...]:
+            label = thing_seen(seen) - NOTHING
+            return (
+                shade(stage, shadows, views, shot, seen) | jnp.minimum(label, 255).astype(jnp.uint32) << 24,
+                seen.nearness,
+                label,
             )
 
-        def paint(views: View, shot: Int[Array, " view"], seen: Fragments) -> Frames:
-            thing, color = thing_seen(seen), shade(stage, Shadows(lights, maps), views, shot, seen)
-            return Frames(color | jnp.minimum(thing + 1, 255).astype(jnp.uint32) << 24, 1 / seen.nearness, thing)
+        size = self.width, self.height, self.tuning.tiling
+        color, nearness, label = self._look(
+            stage, shots, self._cameras(shots), backdrop.shown, surface_attributes, paint, *size
+        )
+        return Frames(color, 1 / nearness, label + NOTHING)
 
-        return self._look(stage, shots, self._cameras(shots), shown, surface_attributes, paint, self.width, self.height)
-
-    def survey(
-        self, stage: Stage, shots: Shots, shown: Bool[AnyArray, "camera patch"]
-    ) -> Int[Array, "shot camera height width"]:
-        """The patch at each pixel, or 0."""
-        return self._look(
+    def prepare(
+        self, stage: Stage, shot: Shots, moves: Bool[AnyArray, " patch"], fixed: Bool[AnyArray, " camera"]
+    ) -> Backdrop:
+        """Draws once what never moves. A `fixed` camera is then spared all that other furniture hides from it."""
+        seen = self._look(
             stage,
-            shots,
-            self._cameras(shots),
-            shown,
+            shot,
+            self._cameras(shot),
+            fixed[:, None] & ~moves,
             lambda _, surfaces: surfaces.patch.astype(jnp.float32),
             lambda *seen: seen[-1].values.astype(jnp.int32),
             self.width,
             self.height,
-        )
+            self.tuning.tiling,
+        )[0]
+        shown = jax.vmap(lambda patches: jnp.asarray(moves).at[patches.ravel()].set(True))(seen) | ~fixed[:, None]
+        return Backdrop(moves, shown, self._shadow_maps(stage, shot, ~moves)[1])
+
+    def _shadow_maps(self, stage: Stage, shots: Shots, casting: Bool[AnyArray, " patch"]) -> tuple[View, Array]:
+        config, lighting, side = self.config, stage.lighting, self.config.shadow_side
+        casters = lighting.position[: config.shadow_lights]
+        lights = jax.vmap(lambda light: light_view(light, lighting.focus, config.shadow_radius_m, side))(casters)
+        if not len(casters):
+            return lights, jnp.zeros((len(shots.things), 0, side, side))
+        views = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (len(shots.things), *leaf.shape)), lights)
+        shown, size = jnp.tile(casting, (len(casters), 1)), (side, side, self.tuning.shadow_tiling)
+        return lights, self._look(stage, shots, views, shown, lambda *_: (), lambda *seen: seen[-1].nearness, *size)
 
     def _cameras(self, shots: Shots) -> View:
         view = jax.vmap(jax.vmap(functools.partial(camera_view, height=self.height)))
@@ -110,6 +136,7 @@ class Renderer:
         paint: Callable[[View, Int[Array, " view"], Fragments], Any],
         width: int,
         height: int,
+        tiling: Tiling,
     ) -> Any:
         """Rasterizes each shot through each of its views."""
         world_from_things, size = to_se3(shots.things).as_matrix(), self.tuning.chunk
@@ -119,7 +146,9 @@ class Renderer:
             shot, number = jnp.divmod(numbers, shape[1])
             own, placed = jax.tree.map(lambda leaf: leaf[shot, number], views), world_from_things[shot]
             cull = functools.partial(patches_in_view, stage, width=width, height=height)
-            patches = jax.vmap(cull)(placed, own.clip_from_world, jnp.asarray(shown)[number])
+            patches = jax.vmap(cull)(
+                placed, own.clip_from_world, jnp.broadcast_to(shown, (shape[1], len(stage.owner)))[number]
+            )
 
             def make(chunk: Int[Array, ""]) -> tuple[Triangles, Any]:
                 chosen = jax.lax.dynamic_slice_in_dim(patches, chunk * size, size, axis=1)
@@ -130,7 +159,7 @@ class Renderer:
 
             chunks = jnp.maximum((patches[:, ::size] >= 0).sum(1).max(), 1)
             source = Source(make, chunks, patches.shape[1] // size)
-            return rasterize(source, functools.partial(paint, own, shot), width, height, self.tuning.tiling)
+            return rasterize(source, functools.partial(paint, own, shot), width, height, tiling)
 
         images = jax.lax.map(look, jnp.arange(shape[0] * shape[1]).reshape(-1, min(self.tuning.views, shape[0])))
         return jax.tree.map(lambda leaf: leaf.reshape(*shape, height, width), images)

@@ -13,7 +13,7 @@ from mbjax.sim.assets import meshes
 from mbjax.sim.assets.asset import Asset
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.things import Thing
-from mbjax.sim.render.renderer import RenderConfig, Renderer, Shots, as_bytes
+from mbjax.sim.render.renderer import Backdrop, RenderConfig, Renderer, Shots, as_bytes
 from mbjax.sim.render.stage import Lighting, build_stage
 
 PORTRAIT_FOV_DEG = 25
@@ -30,7 +30,7 @@ def photograph(
     lighting = Lighting(np.full(3, 0.5), lights, np.array([[0.4] * 3, [0.15] * 3]), focus)
     stage = build_stage([Thing(*thing) for thing in things], lighting)
     shots = Shots(stage.poses[None], floats([[camera]]), floats([[np.radians(fov_y_deg)]]))
-    color = _compiled(width, height)(stage, shots, np.ones((1, len(stage.owner)), bool))
+    color = _compiled(width, height)(stage, shots, Backdrop.none(stage))
     return as_bytes(color)[0, 0, ..., :3].copy()
 
 

@@ -20,6 +20,7 @@ class Tuning(NamedTuple):
     views: int  # Rasterized together.
     chunk: int  # Patches that are posed and binned together.
     tiling: Tiling
+    shadow_tiling: Tiling
     compiler_options: dict[str, Any] | None = None
 
 
@@ -28,6 +29,14 @@ def tune_for(platform: str, width: int, height: int) -> Tuning:
     small = width * height <= SMALL_IMAGE_PX
     if platform == "cpu":
         tiling = Tiling(side=16, turn=8, group=4) if small else Tiling(side=32, turn=4, group=8)
-        return Tuning(shots=1, views=1, chunk=32, tiling=tiling, compiler_options=CPU_OPTIONS)
+        return Tuning(
+            shots=1,
+            views=1,
+            chunk=32,
+            tiling=tiling,
+            shadow_tiling=Tiling(side=16, turn=8, group=8),
+            compiler_options=CPU_OPTIONS,
+        )
     shots = max(min(2**24 // (width * height), 64), 1)
-    return Tuning(shots, views=shots, chunk=128, tiling=Tiling(side=8 if small else 16, turn=8, group=8192))
+    tiling = Tiling(side=8 if small else 16, turn=8, group=8192)
+    return Tuning(shots, views=shots, chunk=128, tiling=tiling, shadow_tiling=tiling)

@@ -21,7 +21,7 @@ from mbjax.sim.scenes.scene import MAX_PROPS
 
 HELD_OUT_CATEGORIES = 8  # One in so many of the built-in ones,
 HELD_OUT_IMPORTS = 5  # and of imported objects,
-MIN_IMPORTS_TO_SPLIT = 20  # if the libraries have at least so many for the same use.
+MIN_IMPORTS_TO_SPLIT = 20  # if the libraries have at least so many.
 
 Kind = Sequence[Callable[[], Item]]  # The instances of one category.
 
@@ -74,11 +74,10 @@ class Objects:
             for name in self._categories(split, use)
         ]
         entries = [(library, i, entry) for library in self.libraries for i, entry in enumerate(library.entries)]
-        entries = [(library, i, entry) for library, i, entry in entries if use in entry.uses]
         imported = collections.defaultdict(list)
         for library, i, entry in entries:
             held_out = int(entry.digest, 16) % HELD_OUT_IMPORTS == 0
-            if len(entries) < MIN_IMPORTS_TO_SPLIT or held_out == (split == Split.EVALUATION):
+            if use in entry.uses and (len(entries) < MIN_IMPORTS_TO_SPLIT or held_out == (split == Split.EVALUATION)):
                 imported[entry.nouns[0]].append(functools.partial(library.item, i))
         return Pool(built_in, list(imported.values()))
 

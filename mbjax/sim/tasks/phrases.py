@@ -11,6 +11,7 @@ from mbjax.core.config import NonNegative, Positive, record
 from mbjax.core.language import Phrases
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.render.stills import portrait
+from mbjax.sim.scenes.scene import TARGET
 
 SIZE_RATIO = 1.3  # One of a kind is `large` if it is so many times as long as each of the others.
 PORTRAIT_SIDE = 224
@@ -51,7 +52,7 @@ def singling_phrases(config: LanguageConfig, objects: Sequence[Named], index: in
     """Those that are true of one object and of no other, going by what is known of them."""
     own, others = objects[index], [*objects[:index], *objects[index + 1 :]]
     phrases = []
-    for noun in own.nouns[:1] if config.always_color else (*own.nouns, "object"):
+    for noun in own.nouns[:1] if config.always_color else (*own.nouns, *["object"] * (index == TARGET)):
         rivals = [other for other in others if other.answers_to(noun)]
         if not rivals and not config.always_color and noun != "object":
             phrases.append(noun)

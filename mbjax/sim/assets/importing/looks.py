@@ -47,7 +47,7 @@ def simplify_looks(model: Model) -> tuple[Mesh, Texture]:
     order = np.where(np.arange(len(rows))[:, None] < np.count_nonzero(~inverted), [0, 1, 2], [2, 1, 0])
     corner = rows[:, None], order
     look = np.full(len(rows), Look.PLAIN if image is WHITE else Look.IMAGE, np.uint8)
-    return Mesh(corners[corner], _smooth_normals(vertices, faces[corner]), uv[corner], color[rows], look), image
+    return Mesh(corners[corner], smooth_normals(vertices, faces[corner]), uv[corner], color[rows], look), image
 
 
 def main_colors(model: Model) -> tuple[str, ...]:
@@ -60,7 +60,7 @@ def main_colors(model: Model) -> tuple[str, ...]:
 def _reduce(model: Model) -> tuple[Vertices, Faces, np.ndarray | None, tuple[np.ndarray, np.ndarray]]:
     """A mesh within the budget, the model's triangle for each face if they are still the same, and `_sides`."""
     cell, target = FINE_CELL, MAX_TRIANGLES
-    welded = _weld(model.corners, cell)
+    welded = weld(model.corners, cell)
     while True:
         vertices, faces, source = welded
         if len(faces) > target:
@@ -74,10 +74,10 @@ def _reduce(model: Model) -> tuple[Vertices, Faces, np.ndarray | None, tuple[np.
             target = int(0.98 * len(faces) * MAX_TRIANGLES / drawn)
         else:  # Many loose pieces keep edges from collapsing. Join those that lie close.
             cell = max(1.5 * cell, WORKING_SIZE / 200)
-            welded = *_weld(model.corners, cell)[:2], None
+            welded = *weld(model.corners, cell)[:2], None
 
 
-def _weld(corners: Float[np.ndarray, "_triangle 3 3"], cell: float) -> tuple[Vertices, Faces, np.ndarray]:
+def weld(corners: Float[np.ndarray, "_triangle 3 3"], cell: float) -> tuple[Vertices, Faces, np.ndarray]:
     """Joins the corners in each cell of a grid. Also returns which triangles are left."""
     points = corners.reshape(-1, 3)
     cells = ((points - points.min(0)) / cell).round().astype(np.int64)
@@ -101,7 +101,7 @@ def _sides(vertices: Vertices, faces: Faces) -> tuple[np.ndarray, np.ndarray]:
     return (~is_open & (volume < 0))[shell], is_open[shell]
 
 
-def _smooth_normals(vertices: Vertices, faces: Faces) -> Float[np.ndarray, "triangle 3 3"]:
+def smooth_normals(vertices: Vertices, faces: Faces) -> Float[np.ndarray, "triangle 3 3"]:
     """Each corner blends the faces at its vertex that meet its own at less than a crease."""
     areas, normals = areas_and_normals(vertices[faces])
     face = np.arange(faces.size) // 3
@@ -135,7 +135,7 @@ def _bake(
     texels = Samples(face, _weights(uv, face, centers))
     if source is None:
         points = texels.of(vertices[faces])
-        nearest = _nearest_triangles(model, points, areas_and_normals(vertices[faces])[1][face])
+        nearest = nearest_triangles(model, points, areas_and_normals(vertices[faces])[1][face])
         texels = Samples(nearest, _weights(model.corners, nearest, points))
     else:
         texels = texels._replace(triangle=source[face])
@@ -147,7 +147,7 @@ def _bake(
     return uv, Texture(pixels[tuple(filled)])
 
 
-def _nearest_triangles(
+def nearest_triangles(
     model: Model, points: Float[np.ndarray, "point 3"], normals: Float[np.ndarray, "point 3"]
 ) -> Int[np.ndarray, " point"]:
     """Each point is moved out along its normal first, so that the two sides of a thin wall are not confused."""

@@ -45,11 +45,11 @@ def read_mjcf(path: pathlib.Path) -> Model:
     placed = {geom: poses.from_matrix(data.geom_xpos[geom], data.geom_xmat[geom]) for geom in geoms}
 
     touches = (model.geom_contype | model.geom_conaffinity) != 0
-    shown = [geom for geom in geoms if model.geom_group[geom] < SHOWN_GROUPS and _rgba(model, geom)[3] > 0]
+    shown = [geom for geom in geoms if model.geom_group[geom] < SHOWN_GROUPS and geom_rgba(model, geom)[3] > 0]
     if any(model.geom_type[geom] == Geom.mjGEOM_MESH and not touches[geom] for geom in shown):
         shown = [geom for geom in shown if not touches[geom]]  # The rest only stand in for these.
-    images = [_image(model, texture) for texture in range(model.ntex)]
-    looks = Model.of([_part(model, geom, placed[geom], images) for geom in shown or geoms])
+    images = [texture_image(model, texture) for texture in range(model.ntex)]
+    looks = Model.of([geom_part(model, geom, placed[geom], images) for geom in shown or geoms])
 
     # The mass that comes from the default density is that of solid water, and no choice of the author's.
     has_mass = any(body.explicitinertial for body in spec.bodies) or any(
@@ -77,20 +77,20 @@ def _colliders(model: Any, placed: dict[int, poses.Pose]) -> Colliders:
     return own if fits and len(own.shape) <= colliders.MAX_PER_PROP else colliders.NONE
 
 
-def _rgba(model: Any, geom: int) -> np.ndarray:
+def geom_rgba(model: Any, geom: int) -> np.ndarray:
     """A geom's own color wins over its material's, unless it is the default."""
     material, own = model.geom_matid[geom], model.geom_rgba[geom]
     return model.mat_rgba[material] if material >= 0 and (own == (0.5, 0.5, 0.5, 1)).all() else own
 
 
-def _image(model: Any, texture: int) -> Image.Image:
+def texture_image(model: Any, texture: int) -> Image.Image:
     shape = model.tex_height[texture], model.tex_width[texture], model.tex_nchannel[texture]
     pixels = model.tex_data[model.tex_adr[texture] :][: np.prod(shape)].reshape(shape)
     return Image.fromarray(pixels[..., 0] if shape[2] == 1 else pixels)
 
 
-def _part(model: Any, geom: int, pose: poses.Pose, images: list[Image.Image]) -> Part:
-    material, mesh, color = model.geom_matid[geom], model.geom_dataid[geom], _rgba(model, geom)[:3]
+def geom_part(model: Any, geom: int, pose: poses.Pose, images: list[Image.Image]) -> Part:
+    material, mesh, color = model.geom_matid[geom], model.geom_dataid[geom], geom_rgba(model, geom)[:3]
     texture = model.mat_texid[material, mujoco.mjtTextureRole.mjTEXROLE_RGB] if material >= 0 else -1
     uv = None
     if Geom(model.geom_type[geom]) in (Geom.mjGEOM_MESH, Geom.mjGEOM_SDF):

@@ -22,10 +22,12 @@ COVERED_PERCENT = 95  # So that a cable or a plug does not swell a whole sphere.
 
 def surface(model: mujoco.MjModel, data: mujoco.MjData, bodies: Iterable[int], frame: poses.Pose) -> Model | None:
     """What the bodies show, or what they collide with if they show nothing, in `frame`."""
-    images, parts = [mjcf._image(model, texture) for texture in range(model.ntex)], []
+    images, parts = [mjcf.texture_image(model, texture) for texture in range(model.ntex)], []
     for body in bodies:
         geoms = np.flatnonzero((model.geom_bodyid == body) & (model.geom_type >= mujoco.mjtGeom.mjGEOM_SPHERE.value))
-        shown = [geom for geom in geoms if model.geom_group[geom] < mjcf.SHOWN_GROUPS and mjcf._rgba(model, geom)[3]]
+        shown = [
+            geom for geom in geoms if model.geom_group[geom] < mjcf.SHOWN_GROUPS and mjcf.geom_rgba(model, geom)[3]
+        ]
         for geom in shown or geoms:
             if (size_m := 2 * model.geom_rbound[geom]) > PART_SIZE_M:
                 raise InputError(
@@ -33,7 +35,7 @@ def surface(model: mujoco.MjModel, data: mujoco.MjData, bodies: Iterable[int], f
                     "A mesh in millimeters needs a scale of 0.001."
                 )
             pose = poses.compose(poses.invert(frame), poses.from_matrix(data.geom_xpos[geom], data.geom_xmat[geom]))
-            parts.append(mjcf._part(model, geom, pose, images))
+            parts.append(mjcf.geom_part(model, geom, pose, images))
     return Model.of(parts) if parts else None
 
 
@@ -57,14 +59,14 @@ def small_mesh(shape: Model, triangles: int) -> Mesh:
     """Each face has one color, which a scene's material tints. Inside the arm, no face is seen from behind."""
     scale, cell = looks.WORKING_SIZE / np.ptp(shape.corners, axis=(0, 1)).max(), looks.FINE_CELL
     shape = shape.scaled(scale)
-    vertices, faces, source = looks._weld(shape.corners, cell)
+    vertices, faces, source = looks.weld(shape.corners, cell)
     while len(faces) > triangles:
-        vertices, faces, _ = looks._weld(shape.corners, cell)
+        vertices, faces, _ = looks.weld(shape.corners, cell)
         if len(faces) > triangles:
             vertices, faces = fast_simplification.simplify(vertices, faces, target_count=triangles)
         faces, cell = faces[areas_and_normals(vertices[faces])[0] > 0], max(1.5 * cell, looks.WORKING_SIZE / 200)
-        source = looks._nearest_triangles(shape, vertices[faces].mean(1), areas_and_normals(vertices[faces])[1])
+        source = looks.nearest_triangles(shape, vertices[faces].mean(1), areas_and_normals(vertices[faces])[1])
     corners = vertices[faces] / scale
-    mesh = Mesh.of(corners, looks._smooth_normals(vertices, faces), corners[..., :2])
+    mesh = Mesh.of(corners, looks.smooth_normals(vertices, faces), corners[..., :2])
     colors = shape.colors_at(Samples(source, np.full((len(source), 3), 1 / 3)))
     return mesh._replace(color=(colors * SHADES).round() / SHADES)
