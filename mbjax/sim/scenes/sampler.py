@@ -78,9 +78,8 @@ class SceneSampler:
         cameras, kinds = draw_cameras(draw.stream("cameras"), self.cameras, robot, arrangement.base_pose, sightlines)
         dynamics, damping = draw_dynamics(config, draw, arrangement, len(joints))
         key = rng.integers(2**32, size=2, dtype=np.uint32)
-        delays = (
-            rng.integers(*span, endpoint=True) for span in (config.observation_delay_ticks, config.action_delay_ticks)
-        )
+        spans = {"observation delay": config.observation_delay_ticks, "action delay": config.action_delay_ticks}
+        delays = (draw.stream(axis).integers(*span, endpoint=True) for axis, span in spans.items())
         scene = Scene(
             setup=Setup(key, arrangement.base_pose, joints, damping, cameras, *delays, rules=self.rules),
             props=props,
