@@ -1,24 +1,56 @@
 """Shared fixtures. Data sets and runs are made once, small, by the product itself."""
 
+import functools
 import os
 import pathlib
+import types
+from typing import NamedTuple
 
 import jax
+import mujoco
+import numpy as np
 import pytest
 
 import mbjax
+from mbjax.core.arrays import tree_digest
+from mbjax.jobs import drivers
+from mbjax.jobs.scoring import Trial, run_trials
+from mbjax.sim import poses
+from mbjax.sim import simulator as simulator_module
+from mbjax.sim.assets import colliders, meshes
+from mbjax.sim.assets.asset import Asset
+from mbjax.sim.assets.things import Thing
+from mbjax.sim.reference.spec import add_contacts, add_looks
+from mbjax.sim.robots.robot import COLLIDER_GROUP
+from mbjax.sim.scenes.arrangement import Split
+from mbjax.sim.scenes.scene import Dynamics
+from mbjax.sim.scenes.storage import SceneReader, rounded, scene_arrays
 from mbjax.sim.simulator import Simulator
 
 jax.config.update("jax_num_cpu_devices", 2)  # So that every training test runs on a real mesh.
+
+# Each image size is compiled apart, so all houses share one and all bare tables another.
+IN_A_HOUSE = ("CameraConfig.width = 120", "CameraConfig.height = 68", "RenderConfig.shadow_side = 64")
+AT_A_TABLE = ("CameraConfig.width = 48", "CameraConfig.height = 32")
+BLOCK, ATTEMPTS = 8, 40
 
 
 @pytest.fixture(scope="session", autouse=True)
 def compilation_cache(tmp_path_factory):
     """Jobs build their own jitted functions. This lets tests, and their subprocesses, compile each program once."""
     base = tmp_path_factory.getbasetemp()
-    folder = str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "compiled")
-    jax.config.update("jax_compilation_cache_dir", folder)
-    os.environ["JAX_COMPILATION_CACHE_DIR"] = folder
+    fresh = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "compiled"
+    jax.config.update("jax_compilation_cache_dir", os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(fresh)))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_parts():
+    """Tracing takes seconds even when the compiled program is cached, so simulators share their stateless parts."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("Planner", "Renderer", "Filmer"):
+            patch.setattr(simulator_module, name, functools.cache(getattr(simulator_module, name)))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -30,22 +62,192 @@ def robots():
 
 
 @pytest.fixture(scope="session")
-def data_config():
-    small = ("CameraConfig.width = 48", "CameraConfig.height = 32", "SimConfig.block_size = 8")
-    return mbjax.data_config("quickstart", *small, "DataConfig.shard_episodes = 3", "PhysicsConfig.backend = 'c'")
+def small_config():
+    """A preset with small images and blocks, on the back end that a CPU would choose."""
+
+    def build(preset, *overrides):
+        size = AT_A_TABLE if preset == "quickstart" else IN_A_HOUSE
+        blocks = (f"SimConfig.block_size = {BLOCK}", "DataConfig.shard_episodes = 3", "PhysicsConfig.backend = 'c'")
+        return mbjax.data_config(preset, *size, *blocks, *overrides)
+
+    return build
 
 
 @pytest.fixture(scope="session")
-def simulator():
-    """Every kind of object, at the pick preset's full variety."""
-    overrides = ("CameraConfig.width = 120", "CameraConfig.height = 68", "PhysicsConfig.backend = 'c'")
-    return Simulator(mbjax.data_config("fr3/pick", *overrides).sim)
+def make_simulator(small_config):
+    """Equal arguments give the same simulator, with all that it has compiled."""
+    return functools.cache(lambda preset, *overrides: Simulator(small_config(preset, *overrides).sim))
+
+
+@pytest.fixture(scope="session")
+def simulator(make_simulator):
+    """Houses and every kind of object, at the pick preset's full variety."""
+    return make_simulator("fr3/pick")
+
+
+@pytest.fixture(scope="session")
+def draw():
+    """A simulator's first so many scenes, each with what is known of its objects."""
+    one = functools.cache(lambda simulator, *name: simulator.sampler.draw(*name))
+    return lambda simulator, count, split=Split.TRAIN: [one(simulator, split, 0, number) for number in range(count)]
+
+
+@pytest.fixture(scope="session")
+def scene_digest():
+    return lambda scene: tree_digest(scene_arrays(scene))
+
+
+class Attempt(NamedTuple):
+    scene: object
+    failure: int
+    steps: dict  # With one more row than there are actions.
+
+
+@pytest.fixture(scope="session")
+def attempt():
+    """Runs scenes, by default with the expert."""
+
+    def run(simulator, scenes, drive=None):
+        attempts = []
+        for start in range(0, len(scenes), BLOCK):  # As jobs do, so that nothing is compiled for another size.
+            block = scenes[start : start + BLOCK]
+            outcome, recording = simulator.run(block, drive or simulator.expert)
+            attempts += map(Attempt, block, outcome.failure, map(recording.of, range(BLOCK)))
+        return attempts
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def expert_attempts(make_simulator, draw, attempt):
+    """The expert in a preset's first few dozen scenes."""
+
+    @functools.cache
+    def run(preset):
+        simulator = make_simulator(preset)
+        return attempt(simulator, [item.scene for item in draw(simulator, ATTEMPTS)])
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def play():
+    """Runs given actions in given scenes through the evaluation path, and returns each result with its steps."""
+
+    def run(simulator, scenes, actions):
+        trials = [Trial(scene, "", np.float32(rows)) for scene, rows in zip(scenes, actions, strict=True)]
+        return [(result, steps()) for result, _, steps in run_trials(simulator, drivers.recording, trials, len(trials))]
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def watch_replay():
+    """Lets a stand-in policy repeat an episode, four actions to a query. Returns the result and what it was shown."""
+
+    def run(simulator, scene, episode):
+        seen = []
+
+        def sample(observation, seed):
+            seen.append(observation)
+            return episode.steps["executed"].take(4 * len(seen) - 4 + np.arange(16), 0, mode="clip")[None]
+
+        drive = drivers.from_policy(types.SimpleNamespace(sample=sample, config=types.SimpleNamespace(execute=4)))
+        ((result, _, _),) = run_trials(simulator, drive, [Trial(scene, episode.instruction)], 1)
+        return result, dict(zip(range(0, len(episode), 4), seen, strict=False))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def fresh_world(simulator):
+    """A scene compiled as a model of its own, with no slots, and posed as it starts or as told."""
+
+    def build(scene, joints=None, prop_poses=None, looks=False):
+        spec, hand = simulator.robot.spec(), simulator.robot.model.body("hand").id - 1
+        own = [geom for geom in spec.geoms if geom.group == COLLIDER_GROUP]
+        for geom in spec.geoms:
+            geom.userdata = [-1]
+        add_contacts(spec, scene)
+        # The robot's file switches all contacts off by default. Its own parts stay free to overlap one another.
+        for geom in (geom for geom in spec.geoms if geom.group == COLLIDER_GROUP):
+            geom.contype, geom.conaffinity = 1, int(geom not in own)
+        if looks:
+            add_looks(spec, scene, {hand: ("hand", poses.upright())})
+        spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        model = spec.compile()
+        data = mujoco.MjData(model)
+        data.qpos[: model.nu] = data.ctrl = scene.setup.joints if joints is None else joints
+        if prop_poses is not None:
+            data.qpos[model.nu :] = prop_poses[: len(scene.props)].ravel()
+        mujoco.mj_forward(model, data)
+        return model, data
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def block():
+    """A box, as a prop or a fixture."""
+
+    def build(half_m, position, turn_deg=(0, 0, 0)):
+        asset = Asset.of([meshes.box(half_m)], [colliders.box(half_m)])
+        return Thing(asset, poses.turned(position, np.radians(turn_deg)))
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def workbench(make_simulator, draw, block):
+    """A scene with given props, of 0.1 kg, 0.2 kg and so on. The robot's base and a table's top are 1 m up."""
+
+    def build(props, others=(), table=None, **setup):
+        simulator, table = make_simulator("quickstart"), table or block((0.3, 0.5, 0.02), (0.55, 0, 0.98))
+        scene, mass_kg = draw(simulator, 1)[0].scene, 0.1 * np.arange(1, len(props) + 1)
+        start = {"base_pose": poses.upright((0, 0, 1)), "joints": np.append(simulator.robot.home_rad, (0, 0))}
+        return rounded(
+            scene._replace(
+                setup=scene.setup._replace(**start | setup),
+                props=tuple(props),
+                dynamics=Dynamics(mass_kg, np.outer(mass_kg, [1e-3] * 3), np.ones(len(props))),
+                fixtures=(table, *others),
+            )
+        )
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def stored_scene():
+    return lambda dataset, number: SceneReader(dataset.asset)(dataset[number].scene)
+
+
+@pytest.fixture(scope="session")
+def data_config(small_config):
+    return small_config("quickstart")
 
 
 @pytest.fixture(scope="session")
 def dataset(data_config, tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     mbjax.generate(data_config, folder, 10)
+    return mbjax.Dataset(folder)
+
+
+@pytest.fixture(scope="session")
+def house_dataset(small_config, tmp_path_factory):
+    """Picks in houses, with images."""
+    folder = tmp_path_factory.mktemp("houses")
+    mbjax.generate(small_config("fr3/pick"), folder, 9)
+    return mbjax.Dataset(folder)
+
+
+@pytest.fixture(scope="session")
+def place_dataset(small_config, tmp_path_factory):
+    """Placing in houses, without images."""
+    folder = tmp_path_factory.mktemp("places")
+    mbjax.generate(small_config("fr3/place"), folder, 12, images=False)
     return mbjax.Dataset(folder)
 
 

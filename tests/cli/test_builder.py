@@ -6,7 +6,12 @@ from mbjax.core.config import to_plain
 
 
 def test_every_preset_builds():
-    assert {mbjax.data_config(name).sim.task for name in preset_names("data")} == {"pick"}
+    assert {mbjax.data_config(name).sim.task for name in preset_names("data")} == {
+        "pick",
+        "place",
+        "place_color",
+        "place_next_to",
+    }
     assert {mbjax.train_config(name).policy.horizon for name in preset_names("models")} == {16}
 
 
@@ -39,10 +44,20 @@ def test_an_optional_part_can_be_switched_off():
         ("CameraConfig.width = 100000", "less than or equal to 4096"),
         ("CameraConfig.noise = 1e999", "finite"),
         ("CameraConfig.outside = free", "needs quotes"),
-        ("CameraConfig.outside = 'top'", "'shoulder' or 'free'"),
+        ("CameraConfig.outside = 'top'", "'shoulder', 'free', 'gopro', 'random' or 'all'"),
         ("TabletopConfig.objects = (4, 3)", "lower bound comes first"),
         ("TabletopConfig.objects = (3, 4", "never closed"),
         ("TabletopConfig.categories = ('mug',)", "unknown name 'mug'"),
+        ("SimConfig.task = 'stack'", "'pick', 'place'"),
+        ("ObjectsConfig.categories = ('bananna',)", "unknown pickup 'bananna'. Did you mean banana"),
+        ("ObjectsConfig.receptacles = ('banana',)", "unknown receptacle 'banana'"),
+        ("ObjectsConfig.distractors = (0, 10)", "less than or equal to 9"),
+        ("ObjectsConfig.category_count = 0", "greater than 0"),
+        ("HouseConfig.houses = 0", "greater than 0"),
+        ("HouseConfig.mount_height_m = (0, 2)", "less than or equal to 0.3"),
+        ("RandomizationConfig.action_delay_ticks = (-1, 0)", "greater than or equal to 0"),
+        ("RandomizationConfig.lights = 'no'", "valid boolean"),
+        ("SuccessConfig.min_weight_share = 50", "less than or equal to 1"),
         ("PhysicsConfig.substeps = 2", "must not exceed"),
         ("SimConfig.cameras = @CameraConfig()", "not needed"),
         ("SimConfig.cameras = 3", "cameras"),
@@ -54,6 +69,14 @@ def test_an_optional_part_can_be_switched_off():
 def test_a_bad_setting_fails_at_once(override, message):
     with pytest.raises(mbjax.InputError, match=message):
         mbjax.data_config("fr3/pick", override, "CameraConfig.height = 64")
+
+
+@pytest.mark.parametrize(
+    "override", ["SimConfig.task = 'place'", "HouseConfig.houses = 3", "RandomizationConfig.texture_folder = 'x'"]
+)
+def test_a_bare_table_refuses_settings_that_it_would_ignore(override):
+    with pytest.raises(mbjax.InputError, match="bare table"):
+        mbjax.data_config("quickstart", override)
 
 
 TEXT = (

@@ -10,7 +10,11 @@ SMALL_QUICKSTART = (
     "QuickstartConfig.episodes = 3",
     "QuickstartConfig.evaluation_episodes = 2",
     "TrainConfig.steps = 2",
-    "TrainConfig.batch_size = 4",
+    "TrainConfig.batch_size = 8",
+    "VisionConfig.image_width = 32",
+    "VisionConfig.image_height = 32",
+    "CameraConfig.width = 48",
+    "CameraConfig.height = 32",
     "SimConfig.block_size = 8",
     "PhysicsConfig.backend = 'c'",
 )
@@ -39,13 +43,14 @@ def test_quickstart_writes_its_folders_and_other_commands_take_them(command, tmp
 
 
 def test_generate_inspect_and_replay_without_images(command, tmp_path):
-    options = ("--episodes", 2, "--seed", 5, "--no-images", "--image-size", "40X24", "--backend", "c")
+    options = ("--episodes", 2, "--seed", 5, "--no-images", "--image-size", "48X32", "--backend", "c")
     made = command("generate", "quickstart", "--out", tmp_path / "a b", *options, "--gin", "SimConfig.block_size=8")
     assert (made["kept"], made["attempted"]) == (2, 2)
     assert 0 < made["compile_seconds"] < made["seconds"]
     seen = command("inspect", tmp_path / "a b", "--out", tmp_path / "page")
     assert (seen["episodes"], seen["steps"], seen["cameras"]) == (2, made["steps"], ["outside", "wrist"])
     assert {path.name for path in (tmp_path / "page/media").iterdir()} == {
+        "actions.svg",
         "frames.jpg",
         "episodes_0.mp4",
         "episodes_1.mp4",
@@ -67,18 +72,25 @@ def test_inspect_shows_stored_frames(command, dataset, tmp_path):
 
 
 def test_configs_lists_the_presets(command):
-    assert command("configs") == {"data": ["fr3/pick", "quickstart"], "models": ["molmobot/tiny"]}
+    tasks = ("pick", "place", "place_color", "place_fixed_height", "place_next_to")
+    assert command("configs") == {
+        "data": [*(f"fr3/{task}" for task in tasks), "quickstart"],
+        "models": ["molmobot/tiny"],
+    }
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("generate fr3/pik --out out --episodes 1", "fr3/pick, quickstart"),
+        ("generate fr3/pik --out out --episodes 1", "fr3/pick, fr3/place"),
         ("generate molmobot/tiny --out out --episodes 1", "presets that fit here"),
         ("generate quickstart --out out --episodes 0", "episodes = 0"),
         ("generate quickstart --out out --episodes 1 --seed -1", "seed = -1"),
         ("generate quickstart --out out --episodes 1 --image-size 64", "624x352"),
         ("generate quickstart --out gs://bucket/data --episodes 1", "local or mounted"),
+        ("generate fr3/pick --out out --episodes 1 --gin ObjectsConfig.libraries=['lib']", "not an object library"),
+        ("generate fr3/pick --out out --episodes 1 --gin RandomizationConfig.texture_folder='x'", "not a folder"),
+        ("inspect nowhere --out out", "not a data set"),
         ("train molmobot/tiny --data nowhere --out out", "not a data set"),
         ("evaluate nowhere quickstart", "not a run or an export"),
         ("export nowhere --out out", "not a run or an export"),

@@ -5,7 +5,7 @@ from etils import epath
 from mbjax import Dataset
 from mbjax.core.episode import Episode
 from mbjax.core.images import JpegConfig, encode_jpeg
-from mbjax.data.format import Tally
+from mbjax.data.format import Tally, pack_frames
 from mbjax.data.writer import DatasetWriter
 
 
@@ -16,7 +16,7 @@ def write_dataset(embodiment, tmp_path):
     def write(shards, name="data"):
         folder, rng, number = epath.Path(tmp_path / name), np.random.default_rng(0), 0
         folder.mkdir()
-        writer = DatasetWriter(folder, embodiment, True, {"some": np.zeros(1)})
+        writer = DatasetWriter(folder, embodiment, True)
         for lengths in shards:
             episodes, frames = [], []
             for length in lengths:
@@ -25,14 +25,13 @@ def write_dataset(embodiment, tmp_path):
                 episodes.append(Episode(instruction=f"Pick up № {number}", steps={"state": state, "action": action}))
                 for step in range(length):
                     shades = {"outside": 10 * number, "wrist": 10 * step}
-                    frames.append(
-                        {
-                            name: encode_jpeg(np.full((8, 8, 3), shade, np.uint8), JpegConfig())
-                            for name, shade in shades.items()
-                        }
-                    )
+                    jpegs = {
+                        name: encode_jpeg(np.full((8, 8, 3), shade, np.uint8), JpegConfig())
+                        for name, shade in shades.items()
+                    }
+                    frames.append(pack_frames(jpegs, np.full((2, 1, 10, 2), step, np.float32)))
                 number += 1
-            writer.write_shard(episodes, iter(frames), Tally(attempted=number, dropped={}))
+            writer.write_shard(episodes, {}, iter(frames), Tally(attempted=number, dropped={}, redrawn={}))
         writer.finish({})
         return Dataset(folder)
 

@@ -22,6 +22,7 @@ def test_every_frame_belongs_to_its_episode_and_step(write_dataset):
             np.testing.assert_allclose(
                 [frames["outside"].mean(), frames["wrist"].mean()], [10 * number, 10 * step], atol=1
             )
+            assert (data.points(number, step)["wrist"] == step).all()
     with pytest.raises(IndexError):
         data.frames(1, 1)
 

@@ -7,28 +7,21 @@ import pytest
 import scipy.stats
 
 import mbjax
-from mbjax.jobs import drivers
-from mbjax.jobs.scoring import Trial, run_trials, success_interval
+from mbjax.jobs.scoring import success_interval
 from mbjax.models.policy import Policy
-from mbjax.sim.episodes import scene_of
-from mbjax.sim.scenes.tabletop import Split
-from mbjax.sim.simulator import Simulator
+from mbjax.sim.scenes.arrangement import Split
 
 
 class Spy(Policy):
-    """Notes what it is shown, and answers with given chunks."""
+    """Notes what it is shown, and holds still."""
 
-    def __init__(self, policy, answer):
+    def __init__(self, policy):
         super().__init__(policy.spec, policy.weights)
-        self.seen, self.answer = [], answer
+        self.seen = []
 
     def sample(self, observation, seed=0):
         self.seen.append(observation)
-        return self.answer(len(self.seen) - 1, observation)
-
-
-def hold(_, observation):
-    return np.repeat(observation.state[:, None], 16, axis=1)
+        return np.repeat(observation.state[:, None], 16, axis=1)
 
 
 def test_the_expert_scores_and_standing_still_does_not(data_config):
@@ -37,41 +30,44 @@ def test_the_expert_scores_and_standing_still_does_not(data_config):
     assert (still.oracle, still.at_end, still.progress, still.failures) == (0, 0, 0, {"goal_not_met": 11})
 
 
-def test_a_policy_that_repeats_a_demonstration_sees_that_demonstration(dataset, data_config, policy):
+def test_a_policy_that_repeats_a_demonstration_sees_that_demonstration(
+    dataset, make_simulator, stored_scene, watch_replay
+):
     """Chunks line up with the data to the step, and frames match those stored for training."""
     episode = dataset[2]
-    spy = Spy(
-        policy,
-        lambda query, _: episode.steps["executed"].take(policy.config.execute * query + np.arange(16), 0, mode="clip")[
-            None
-        ],
-    )
-    trial = Trial(scene_of(episode), episode.instruction)
-    ((result, _),) = run_trials(Simulator(data_config.sim), drivers.from_policy(spy), [trial], 1)
+    result, seen = watch_replay(make_simulator("quickstart"), stored_scene(dataset, 2), episode)
     assert result.at_end
-    for step, observation in zip(range(0, len(episode), policy.config.execute), spy.seen, strict=False):
+    for step, observation in seen.items():
         np.testing.assert_allclose(observation.state[0], episode.steps["state"][step], atol=1e-5)
         for name, stored in dataset.frames(2, step).items():
             assert np.abs(observation.images[name][0].astype(int) - stored).mean() < 3  # JPEG's loss.
 
 
-def test_lifting_and_then_dropping_passes_one_rule_and_fails_the_other(dataset, data_config):
+def test_lifting_and_then_dropping_passes_one_rule_and_fails_the_other(dataset, make_simulator, stored_scene, play):
     episode = dataset[0]
     let_go = np.tile(episode.steps["executed"][-1] * ([1] * 7 + [0]), (15, 1))
-    trial = Trial(scene_of(episode), "", np.concatenate([episode.steps["executed"], let_go], dtype=np.float32))
-    ((result, _),) = run_trials(Simulator(data_config.sim), drivers.recording, [trial], 1)
+    actions = np.concatenate([episode.steps["executed"], let_go])
+    ((result, _),) = play(make_simulator("quickstart"), [stored_scene(dataset, 0)], [actions])
     assert (result.oracle, result.at_end, result.steps) == (True, False, len(episode) + 15)
 
 
-def test_a_wrong_instruction_names_another_object_of_the_same_scene(data_config, policy):
-    right, wrong = Spy(policy, hold), Spy(policy, hold)
+def test_a_wrong_instruction_names_another_object_of_the_same_scene(data_config, policy, make_simulator, draw):
+    right, wrong = Spy(policy), Spy(policy)
     brief = dataclasses.replace(data_config, sim=dataclasses.replace(data_config.sim, max_steps=1))
     mbjax.evaluate(right, brief, 3)
     mbjax.evaluate(wrong, brief, 3, wrong_instruction=True)
-    names = [item.names for item in Simulator(brief.sim).draw_scenes(Split.EVALUATION, 0, range(3))]
+    drawn = draw(make_simulator("quickstart"), 3, Split.EVALUATION)
+    names = [[f"{item.color} {item.nouns[0]}" for item in each.objects] for each in drawn]
     assert right.seen[0].instruction == [f"Pick up the {first}" for first, *_ in names]
     assert wrong.seen[0].instruction == [f"Pick up the {second}" for _, second, *_ in names]
     np.testing.assert_array_equal(right.seen[0].images["wrist"], wrong.seen[0].images["wrist"])
+
+
+def test_a_wrong_instruction_needs_a_distractor(small_config):
+    with pytest.raises(mbjax.InputError, match=r"Raise ObjectsConfig\.distractors"):
+        mbjax.evaluate(
+            "still", small_config("fr3/pick", "ObjectsConfig.distractors = (0, 0)"), 1, wrong_instruction=True
+        )
 
 
 def test_a_malformed_action_is_a_counted_failure(data_config, policy):

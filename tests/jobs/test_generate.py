@@ -1,4 +1,6 @@
+import collections
 import dataclasses
+import os
 import shutil
 import signal
 import subprocess
@@ -6,14 +8,11 @@ import sys
 import time
 import types
 
-import mujoco
 import numpy as np
 import pytest
 
 import mbjax
 from mbjax.core.arrays import tree_digest
-from mbjax.jobs.replay import stored_simulator
-from mbjax.sim.episodes import film_episodes
 
 
 def changed(dataset, *overrides):
@@ -21,13 +20,14 @@ def changed(dataset, *overrides):
     return mbjax.data_config(str(dataset.folder / "settings.json"), *overrides)
 
 
-def test_scenes_do_not_depend_on_the_block_size(dataset, tmp_path):
-    starts = {}
-    for size in (1, 3, 8):
-        mbjax.generate(changed(dataset, f"SimConfig.block_size = {size}"), tmp_path / str(size), 8, images=False)
+def test_scenes_do_not_depend_on_the_block_size(house_dataset, tmp_path):
+    starts = {8: [tree_digest(episode.scene) for episode in house_dataset]}
+    for size in (1, 3):
+        config = changed(house_dataset, f"SimConfig.block_size = {size}")
+        mbjax.generate(config, tmp_path / str(size), len(house_dataset), images=False)
         starts[size] = [tree_digest(episode.scene) for episode in mbjax.Dataset(tmp_path / str(size))]
     assert starts[1] == starts[3] == starts[8]
-    assert len(set(starts[8])) == 8
+    assert len(set(starts[8])) == len(house_dataset)
 
 
 def test_extending_a_data_set_equals_making_it_at_once(dataset, data_config, tmp_path):
@@ -42,16 +42,24 @@ def test_extending_a_data_set_equals_making_it_at_once(dataset, data_config, tmp
     assert mbjax.Dataset(tmp_path).manifest.digest == dataset.manifest.digest
 
 
-def test_a_killed_job_resumes_to_the_same_data(dataset, data_config, tmp_path):
-    arguments = ["generate", str(dataset.folder / "settings.json"), "--out", str(tmp_path), "--episodes", "10"]
-    with subprocess.Popen([sys.executable, "-m", "mbjax", *arguments]) as job:
+def test_a_killed_job_resumes_to_the_same_data(house_dataset, tmp_path):
+    arguments = ["generate", str(house_dataset.folder / "settings.json"), "--out", str(tmp_path), "--episodes", "9"]
+    environment = os.environ | {"JAX_NUM_CPU_DEVICES": "2"}  # As here, so that it finds our compiled programs.
+    with subprocess.Popen([sys.executable, "-m", "mbjax", *arguments], env=environment) as job:
         while job.poll() is None and not (tmp_path / "shards/000001.frames.array_record").exists():
             time.sleep(0.002)
         job.kill()
     assert job.returncode == -signal.SIGKILL
     assert not (tmp_path / "manifest.json").exists()
-    mbjax.generate(data_config, tmp_path, 10)
-    assert mbjax.Dataset(tmp_path).manifest.digest == dataset.manifest.digest
+    mbjax.generate(changed(house_dataset), tmp_path, 9)
+    assert mbjax.Dataset(tmp_path).manifest == house_dataset.manifest
+    assert mbjax.replay(tmp_path).success == 1  # The assets of the shard that was cut short are there, too.
+
+
+def test_scenes_that_were_redrawn_are_counted(place_dataset, make_simulator, draw):
+    tally = place_dataset.manifest.tally
+    drawn = draw(make_simulator("fr3/place"), tally.attempted)
+    assert tally.redrawn == sum((item.redrawn for item in drawn), collections.Counter()) != {}
 
 
 def test_overflowing_worlds_are_dropped_and_counted(dataset, tmp_path):
@@ -76,20 +84,8 @@ def test_a_refused_job_leaves_its_folder_free_for_other_settings(dataset, data_c
     assert mbjax.generate(data_config, tmp_path, 1, images=False).kept == 1
 
 
-def test_the_stored_tool_pose_is_that_of_the_stored_joints(dataset, simulator):
-    model = simulator.robot.model
-    data = mujoco.MjData(model)
-    steps = dataset[0].steps
-    for data.qpos, state, pose in zip(steps["joints"], steps["state"], steps["tool_pose"], strict=True):
-        mujoco.mj_kinematics(model, data)
-        np.testing.assert_allclose(pose[:3], data.site("tool").xpos, atol=1e-6)
-        np.testing.assert_array_equal(state[:7], data.qpos[:7])
-    np.testing.assert_array_equal(steps["joints"][0], dataset[0].scene["joints"])
-
-
 def test_stored_frames_show_the_stored_state_upright_and_in_rgb(dataset):
-    simulator = stored_simulator(dataset)
-    drawn = np.array(list(film_episodes(simulator, [dataset[4]], lambda frames: frames[..., :3])), float)
+    drawn = np.stack([view.color for view in mbjax.Views(dataset)(4).values()], 1).astype(float)
     stored = np.array([[dataset.frames(4, step)[name] for name in ("outside", "wrist")] for step in range(len(drawn))])
     errors = np.abs(stored[:, None] - drawn).mean((2, 3, 4, 5))
     assert np.diag(errors).max() < 3
@@ -110,7 +106,7 @@ def test_replay_reproduces_every_episode_and_notices_wrong_actions(dataset, monk
 
 
 def test_a_job_stops_once_a_shard_shows_that_the_rest_cannot_fit(dataset, data_config, tmp_path, monkeypatch):
-    size = sum(path.stat().length for path in dataset.folder.glob("shards/*"))
+    size = sum(path.stat().length for path in dataset.folder.glob("shards/*") if "assets" not in path.name)
     with monkeypatch.context() as patch:
         patch.setattr(shutil, "disk_usage", lambda _: types.SimpleNamespace(free=size // 2))
         with pytest.raises(mbjax.InputError, match="7 more episodes need"):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from mbjax.sim.planning.ik import solve_ik
+from mbjax.sim.reference.makers import fr3
 from mbjax.sim.robots.kinematics import link_poses, tool_jacobian, tool_pose
 from mbjax.sim.robots.robot import ROBOTS
 
@@ -16,13 +17,7 @@ ARMS = np.random.default_rng(0).uniform(*FR3.arm_limits_rad, (200, 7))
 
 @pytest.fixture(scope="module")
 def makers(robots):
-    arm = mujoco.MjSpec.from_file(str(robots / "franka_fr3/fr3.xml"))
-    hand = mujoco.MjSpec.from_file(str(robots / "robotiq_2f85/2f85.xml"))
-    arm.delete(arm.keys[0])
-    arm.option.cone, arm.option.impratio = hand.option.cone, hand.option.impratio
-    hand.option.integrator = arm.option.integrator
-    arm.attach(hand, prefix="hand/", site=arm.site("attachment_site"))
-    return arm.compile()
+    return fr3().compile()
 
 
 def posed(model, arm):

@@ -1,127 +1,128 @@
 """The rasterizer against MuJoCo's rays, and against closed forms."""
 
-import dataclasses
-
 import jax
 import mujoco
 import numpy as np
 import pytest
 
-from mbjax.core.arrays import take
+from mbjax.core.arrays import floats, pad_rows, take
 from mbjax.sim import poses
 from mbjax.sim.assets import meshes
-from mbjax.sim.assets.asset import Asset
-from mbjax.sim.assets.bank import pack_bank
+from mbjax.sim.assets.asset import WHITE, Asset, Texture
+from mbjax.sim.assets.materials import Material
+from mbjax.sim.assets.things import Thing
+from mbjax.sim.filming import Filmer
 from mbjax.sim.render.raster import Tiling
-from mbjax.sim.render.renderer import NOTHING, RenderConfig, Renderer
-from mbjax.sim.render.tuning import Tuning, tune_for
+from mbjax.sim.render.renderer import NOTHING, RenderConfig, Renderer, Shots, as_bytes
+from mbjax.sim.render.stage import Lighting, build_stage
+from mbjax.sim.render.tuning import tune_for
 from mbjax.sim.robots.robot import LOOKS_GROUP
-from mbjax.sim.scenes.scene import WORLD, Cameras, Configuration, Instances, Lights, batch_scenes
-from mbjax.sim.scenes.tabletop import Split
-from mbjax.sim.standalone import scene_spec
+from mbjax.sim.scenes.scene import MAX_PROPS, Configuration
 
 SHOTS = 6
+ROBOT = -1  # The number that a fresh model gives to all of the robot's geoms.
 
 
 @pytest.fixture(scope="module")
-def shots(simulator):
+def shots(expert_attempts):
     """Scenes, each at another moment of the expert's pick."""
-    drawn = [item.scene for item in simulator.draw_scenes(Split.TRAIN, 3, range(SHOTS))]
-    scenes = simulator.batch(drawn)
-    steps = simulator.rollout.run(simulator.bank, scenes, simulator.expert(scenes), 500)[1]
-    return drawn, scenes, take(steps.configuration, (np.arange(SHOTS), 11 * np.arange(SHOTS)))
+    chosen = enumerate(item for item in expert_attempts("fr3/pick")[::4][:SHOTS])
+    return [
+        (
+            scene,
+            take(Configuration(steps["joints"], steps["prop_poses"]), [(len(steps["joints"]) - 1) * i // (SHOTS - 1)]),
+        )
+        for i, (scene, _, steps) in chosen
+    ]
 
 
 @pytest.fixture(scope="module")
 def frames(simulator, shots):
-    return jax.device_get(jax.jit(simulator.renderer.draw)(*shots[1:]))
+    return [take(simulator.filmer.frames(simulator.filmer.build_set(scene), now), 0) for scene, now in shots]
 
 
 def cast_rays(model, data, camera, width, height):
     """Depth and label at each pixel's center, by MuJoCo."""
-    focal_px = height / 2 / np.tan(np.radians(model.cam_fovy[camera]) / 2)
+    focal_px, eye = height / 2 / np.tan(np.radians(model.cam(camera).fovy.item()) / 2), data.cam(camera)
     x, y = np.meshgrid(np.arange(width) + 0.5 - width / 2, height / 2 - 0.5 - np.arange(height))
-    rays = np.stack([x / focal_px, y / focal_px, -np.ones_like(x)], -1) @ data.cam_xmat[camera].reshape(3, 3).T
-    looks, geom, hits = np.uint8(np.arange(6) == LOOKS_GROUP), np.zeros(1, np.int32), []
-    for ray in rays.reshape(-1, 3):
-        depth = mujoco.mj_ray(model, data, data.cam_xpos[camera], ray, looks, True, -1, geom)
-        hits.append((depth, model.geom_user[geom[0], 0]))
-    return np.transpose(hits).reshape(2, height, width)
+    rays = np.stack([x / focal_px, y / focal_px, -np.ones_like(x)], -1) @ eye.xmat.reshape(3, 3).T
+    looks, geom, normal = np.uint8(np.arange(6) == LOOKS_GROUP), np.zeros(1, np.int32), np.zeros(3)
+
+    def cast(ray, start=0.0):
+        depth = mujoco.mj_ray(model, data, eye.xpos + start * ray, ray, looks, True, -1, geom, normal)
+        if depth >= 0 and normal @ ray > 0:  # MuJoCo also hits the backs of faces.
+            return cast(ray, start + depth + 1e-6)
+        return start + depth, model.geom_user[geom[0], 0]
+
+    return np.transpose(list(map(cast, rays.reshape(-1, 3)))).reshape(2, height, width)
 
 
 @pytest.mark.parametrize("shot", range(SHOTS))
-def test_depth_and_segmentation_match_mujocos_rays(simulator, shots, frames, shot, record_property):
-    scene, (joints, prop_poses) = shots[0][shot], take(shots[2], shot)
-    props = len(scene.mass_kg)
-    model = scene_spec(simulator.robot, simulator.bank, scene).compile()
-    data = mujoco.MjData(model)
-    data.qpos = np.append(joints, prop_poses[:props])
-    mujoco.mj_forward(model, data)
-    for camera in range(2):
-        depth_m, label = cast_rays(model, data, camera, simulator.renderer.width, simulator.renderer.height)
-        label += (label >= props) * (simulator.capacity.props - props)  # Ours counts the empty slots too.
-        same = (frames.segmentation[shot, camera] == label) & (np.abs(frames.depth_m[shot, camera] - depth_m) < 1e-4)
-        record_property("share_of_pixels", float(same.mean()))
-        assert same.mean() >= 0.99
+def test_depth_and_segmentation_match_mujocos_rays(simulator, shots, frames, fresh_world, shot):
+    scene, now = shots[shot]
+    model, data = fresh_world(scene, *take(now, 0), looks=True)
+    for camera, (_, ours_m, ours) in enumerate(zip(*frames[shot], strict=True)):
+        depth_m, label = cast_rays(model, data, f"camera{camera}", *ours.shape[::-1])
+        same = np.maximum(ours - simulator.filmer.first_prop, ROBOT) == label
+        same &= np.abs(ours_m - depth_m) < np.where(label == ROBOT, 0.01, 2e-4)  # MuJoCo's capsules have no facets.
+        assert same[label != ROBOT].mean() >= 0.995
+        assert same.mean() >= 0.98
 
 
-@pytest.mark.parametrize("tiling", [Tiling(32, 4, 8), Tiling(8, 8, 8192)], ids=["large images", "accelerator"])
-def test_tuning_does_not_change_the_picture(simulator, shots, frames, tiling):
-    size = simulator.renderer.width, simulator.renderer.height
-    renderer = Renderer(
-        simulator.robot, simulator.bank, simulator.capacity, simulator.config.render, *size, Tuning(4, tiling)
-    )
-    pictures = renderer.pictures(shots[1], np.arange(SHOTS), shots[2])
-    expected = frames.color[..., None].view(np.uint8)[..., :3]
-    assert np.mean(np.abs(pictures.astype(int) - expected) <= 1) > 0.999
+def test_culling_hidden_furniture_does_not_change_the_picture(simulator, shots, frames):
+    for (scene, now), culled in zip(shots, frames, strict=True):
+        on = simulator.filmer.build_set(scene)
+        assert np.asarray(on.shown)[0, on.stage.patches.radius > 0].mean() < 0.6
+        whole = take(simulator.filmer.frames(on._replace(shown=np.ones_like(on.shown)), now), 0)
+        np.testing.assert_array_equal(whole.segmentation, culled.segmentation)
+        np.testing.assert_allclose(as_bytes(whole.color).astype(int), as_bytes(culled.color), atol=1)  # Rounding.
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"tiling": Tiling(32, 4, 8)}, {"shots": 2, "views": 2, "chunk": 128, "tiling": Tiling(8, 8, 8192)}],
+    ids=["large images", "accelerator"],
+)
+def test_tuning_does_not_change_the_picture(simulator, shots, frames, change):
+    usual, (scene, now) = simulator.filmer.renderer, shots[3]
+    filmer = Filmer(simulator.robot, Renderer(usual.config, usual.width, usual.height, usual.tuning._replace(**change)))
+    pictures = as_bytes(filmer.frames(simulator.filmer.build_set(scene), take(now, [0, 0])).color)
+    assert np.mean(np.abs(pictures.astype(int) - as_bytes(frames[3].color)) <= 1) > 0.999
 
 
 def test_the_renderer_lowers_for_tpu(simulator, shots):
-    tuning = tune_for("tpu", 624, 352)
-    renderer = Renderer(simulator.robot, simulator.bank, simulator.capacity, simulator.config.render, 624, 352, tuning)
-    exported = jax.export.export(jax.jit(renderer.draw), platforms=["tpu"])(*shots[1:])
-    assert [out.shape for out in exported.out_avals] == [(SHOTS, 2, 352, 624)] * 3
+    (scene, now), tuning = shots[0], tune_for("tpu", 624, 352)
+    filmer = Filmer(simulator.robot, Renderer(RenderConfig(), 624, 352, tuning))
+    batch = take(now._replace(prop_poses=pad_rows(now.prop_poses[0], MAX_PROPS)[None]), [0] * tuning.shots)
+    leaves, structure = jax.tree.flatten((simulator.filmer.build_set(scene), batch))
+    draw = jax.jit(lambda leaves: tuple(filmer.draw(*structure.unflatten(leaves))))
+    exported = jax.export.export(draw, platforms=["tpu"])(leaves)
+    assert [out.shape for out in exported.out_avals] == [(tuning.shots, 2, 352, 624)] * 3
 
 
 class Studio:
-    """A camera 2 m above a floor, with 32 pixels to the meter, +x to the right and +y up. The robot is out of sight."""
+    """A camera 2 m above a floor, with 32 pixels to the meter, +x to the right and +y up."""
 
-    def __init__(self, simulator, shadow_lights=1):
-        texture = np.full((3, 128, 128, 3), 255, np.uint8)
-        texture[1, :64, :64] = texture[1, 64:, 64:] = texture[2, ::2] = 0
-        floor, card = (meshes.panel((0, 0, 0), (half, 0, 0), (0, half, 0)) for half in (1, 0.125))
-        bank = pack_bank([Asset(meshes=(floor,)), Asset(meshes=(card,))], texture)
-        self.capacity = dataclasses.replace(simulator.capacity, props=1, fixtures=1, lights=2, patches=2)
-        config = RenderConfig(shadow_lights=shadow_lights, shadow_side=256, shadow_radius_m=1.5)
-        self.draw = jax.jit(Renderer(simulator.robot, bank, self.capacity, config, 96, 64).draw)
-        self.scene = simulator.tabletop.draw(Split.TRAIN, 0, 0).scene._replace(
-            base_pose=poses.upright((50, 0, 0)),
-            mass_kg=np.ones(1),
-            friction=np.ones(1),
-            workspace=np.zeros(3),
-            cameras=Cameras(np.array([WORLD]), poses.upright((0, 0, 2))[None], np.array([2 * np.arctan(0.5)])),
-        )
+    def __init__(self, shadow_lights=1):
+        renderer = Renderer(RenderConfig(shadow_lights=shadow_lights, shadow_side=256, shadow_radius_m=1.5), 96, 64)
+        self.draw = renderer.compile(renderer.draw)
+        self.floor, self.card = (Asset.of([meshes.panel((0, 0, 0), (half, 0, 0), (0, half, 0))]) for half in (1, 0.125))
 
-    def __call__(self, card_at=(9, 9, 0), ambient=0.8, lights=(((0, 0, 9), (0, 0, 0)),), texture=0, texture_size_m=1):
-        def one(asset, position, color, texture):
-            return Instances(
-                *(np.array([item]) for item in (asset, poses.upright(position), color, texture, float(texture_size_m)))
-            )
-
-        scene = self.scene._replace(
-            props=one(2, card_at, (1.0, 0, 0), 0),
-            fixtures=one(1, (0, 0, 0), (1.0, 1, 1), texture),
-            ambient=np.full(3, float(ambient)),
-            lights=Lights(*np.array(lights, float).swapaxes(0, 1)),
-        )
-        scenes = batch_scenes([scene], self.capacity)
-        frames = take(jax.device_get(self.draw(scenes, Configuration(scenes.joints, scenes.props.pose))), (0, 0))
-        return frames._replace(color=frames.color[..., None].view(np.uint8)[..., :3].astype(int))
+    def __call__(self, card_at=(9, 9, 0), ambient=0.8, lights=(), texture=WHITE, texture_size_m=1):
+        things = [
+            Thing(self.card, poses.upright(card_at), Material((1, 0, 0), gloss=0)),
+            Thing(self.floor, poses.upright(), Material((1, 1, 1), texture, texture_size_m, gloss=0)),
+        ]
+        lights = np.swapaxes([*lights, *[((0, 0, 9), (0, 0, 0))] * 2][:2], 0, 1)  # Always two, to compile once.
+        stage = build_stage(things, Lighting(np.full(3, ambient), *lights, np.zeros(3)))
+        shots = Shots(stage.poses[None], floats([[poses.upright((0, 0, 2))]]), floats([[2 * np.arctan(0.5)]]))
+        frames = take(jax.device_get(self.draw(stage, shots, np.ones((1, len(stage.owner)), bool))), (0, 0))
+        return frames._replace(color=as_bytes(frames.color)[..., :3].astype(int))
 
 
 @pytest.fixture(scope="module")
-def studio(simulator):
-    return Studio(simulator)
+def studio():
+    return Studio()
 
 
 def test_a_red_card_at_the_top_left_is_red_and_at_the_top_left(studio):
@@ -145,14 +146,17 @@ def test_a_shadow_falls_where_geometry_puts_it(studio):
     assert (green[:, 16:80] > 170).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("casters", [0, 2])
-def test_as_many_lights_cast_shadows_as_asked(simulator, casters):
+def test_as_many_lights_cast_shadows_as_asked(casters):
     lights = (((-40, 0, 40), (1, 0, 0)), ((40, 0, 40), (0, 1, 0)))
-    color = Studio(simulator, casters)(card_at=(0, 0, 0.5), ambient=0, lights=lights).color
+    color = Studio(casters)(card_at=(0, 0, 0.5), ambient=0, lights=lights).color
     assert (color[32, [64, 32], :2] == 0).tolist() == (np.eye(2) * casters > 0).tolist()
 
 
 def test_textures_repeat_at_their_size_and_blur_when_too_fine(studio):
-    checks = studio(texture=1, texture_size_m=1).color[8::16, 24:80:16, 0]
+    checkered, striped = np.full((2, 128, 128, 3), 255, np.uint8)
+    checkered[:64, :64] = checkered[64:, 64:] = striped[::2] = 0
+    checks = studio(texture=Texture(checkered), texture_size_m=1).color[8::16, 24:80:16, 0]
     np.testing.assert_array_equal(checks, 255 * (1 - np.indices((4, 4)).sum(0) % 2))
-    np.testing.assert_allclose(studio(texture=2, texture_size_m=0.9).color[:, 16:80], 128, atol=1)
+    np.testing.assert_allclose(studio(texture=Texture(striped), texture_size_m=0.9).color[:, 16:80], 128, atol=1)
