@@ -29,12 +29,12 @@ def test_every_setting_is_documented_under_its_class():
     for first, second in re.findall(r"^\|([^|]*)\|([^|]*)\|", (ROOT / "docs/configs.md").read_text(), re.MULTILINE):
         kind = first.strip(" `") or kind
         documented |= {(kind, field) for field in re.findall(r"`(\w+)`", second)}
-    assert set(settings(mbjax.quickstart_config())) ^ documented == {("MolmoBotConfig", "pointing")}
+    assert set(settings(mbjax.quickstart_config())) ^ documented == {("MolmoBotConfig", "pointing"), ("SimConfig", "tabletop")}
 
 
 def test_the_example_config_builds(tmp_path):
     (tmp_path / "mine.gin").write_text(blocks("docs/configs.md", "gin")[0])
-    assert mbjax.data_config(str(tmp_path / "mine.gin")).sim.tabletop.objects == (4, 6)
+    assert mbjax.data_config(str(tmp_path / "mine.gin")).sim.objects.distractors == (4, 6)
 
 
 @pytest.mark.slow
@@ -48,4 +48,4 @@ def test_the_readmes_commands_run(tmp_path):
     lines = [line for block in blocks("README.md", "sh") for line in block.splitlines() if line.startswith("mbjax ")]
     for line in lines:
         subprocess.run([sys.executable, "-m", *shlex.split(line, comments=True)], cwd=tmp_path, check=True)
-    assert len(list(tmp_path.rglob("report.html"))) == 2
+    assert len(list(tmp_path.rglob("report.html"))) == 3

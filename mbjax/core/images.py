@@ -1,4 +1,4 @@
-"""Frames are upright uint8 RGB everywhere. This is the one place that compresses or resizes them."""
+"""Frames are upright uint8 RGB everywhere. This is the one place that compresses them, or resizes them for a policy."""
 
 from typing import Annotated, Literal
 
