@@ -68,5 +68,6 @@ class Embodiment:
 
     def _by_name(self) -> dict[str, object]:
         plain = to_plain(self)
-        plain["cameras"] = {item.name: f"{item.width}x{item.height} {item.lens or ''}".strip() for item in self.cameras}
+        plain["lenses"] = {item["name"]: item["lens"] for item in plain["cameras"] if item["lens"]}
+        plain["cameras"] = {item.name: f"{item.width}x{item.height}" for item in self.cameras}
         return plain | {side: {str(i): item for i, item in enumerate(plain[side])} for side in ("state", "action")}
