@@ -96,7 +96,7 @@ def _act(expert: Expert, state: Float[Array, " state"]) -> tuple[Expert, Command
     action, allowed = robot.actions.nearest(robot.action(target, joints)), robot.actions.nearest(wanted)
     behind = (robot.actions.deltas & (allowed != wanted)).any()
     noisy, lag_m, lag_rad = _jitter(expert, robot.servo_targets(allowed, joints, target), joints)
-    executed = jnp.where(robot.actions.grippers, action, robot.action(noisy, joints))
+    executed = jnp.where(robot.actions.grippers, action, robot.actions.nearest(robot.action(noisy, joints)))
 
     empty = plan.carrying[segment] & (((strokes_m - joints) * (strokes_m > 0)).sum() < expert.config.empty_gap_m)
     trouble = ~progress.needs_plan * jnp.select(
