@@ -13,6 +13,7 @@ from mbjax.core.arrays import AnyArray, pad_rows, take
 from mbjax.core.threads import map_ahead, usable_cores
 from mbjax.sim import poses
 from mbjax.sim.assets.things import Thing
+from mbjax.sim.render.plates import Plate
 from mbjax.sim.render.renderer import Backdrop, Frames, Renderer, Shots, as_bytes
 from mbjax.sim.render.stage import Stage, build_stage
 from mbjax.sim.robots.kinematics import camera_poses, link_poses
@@ -38,6 +39,7 @@ class FilmSet(NamedTuple):
     stage: Stage
     rig: Rig
     backdrop: Backdrop
+    plate: Plate | None = None
 
 
 class Job(NamedTuple):
@@ -50,7 +52,7 @@ class Filmer:
     def __init__(self, robot: Robot, renderer: Renderer) -> None:
         self.robot, self.renderer, self.first_subject = robot, renderer, len(robot.looks)
         self._frames, self._prepare = renderer.compile(self.draw), renderer.compile(self._backdrop)
-        self._colors = renderer.compile(lambda *inputs: self.draw(*inputs).color)
+        self._colors = renderer.compile(lambda on, now: self.draw(on, now, on.plate).color)
 
     def build_set(self, scene: Scene) -> FilmSet:
         links = [Thing(asset, poses.upright(), scene.robot_material) for asset in self.robot.looks.values()]
@@ -58,11 +60,18 @@ class Filmer:
         slots = self.robot.model.nbody - 1 + np.r_[: len(scene.handles), : len(scene.props)]
         follows = pad_rows(np.array([*self.robot.looks, *slots, -1], np.int32), len(stage.poses) + 1, "edge")[:-1]
         stage, rig = jax.device_put((stage, Rig(scene.setup.base_pose, scene.setup.cameras, follows)))
-        return FilmSet(stage, rig, self._prepare(stage, rig))
+        on, fixed = FilmSet(stage, rig, *self._prepare(stage, rig)), scene.setup.cameras.link == WORLD
+        if on.plate is None or not fixed.any():
+            return on._replace(plate=None)
+        moves, shown = map(np.asarray, on.backdrop[:2])
+        empty = on.backdrop._replace(moves=np.zeros_like(moves), shown=shown & ~moves & fixed[:, None])
+        ((anyhow, _),) = self._cut(Configuration(scene.setup.joints[None], scene.props[0].pose[None, None]))
+        color = self._colors(on._replace(backdrop=empty), anyhow)[0]
+        return on._replace(plate=on.plate._replace(valid=jax.device_put(fixed), color=color))
 
-    def draw(self, on: FilmSet, configurations: Configuration) -> Frames:
+    def draw(self, on: FilmSet, configurations: Configuration, plate: Plate | None = None) -> Frames:
         """A pure function. The configurations have `MAX_PROPS` props."""
-        return self.renderer.draw(on.stage, self._shots(on.stage, on.rig, configurations), on.backdrop)
+        return self.renderer.draw(on.stage, self._shots(on.stage, on.rig, configurations), on.backdrop, plate)
 
     def frames(self, on: FilmSet, configurations: Configuration) -> Frames:
         """Color, depth and segmentation, for any number of configurations."""
@@ -102,7 +111,7 @@ class Filmer:
             rows = np.minimum(np.arange(start, start + size), len(joints) - 1)
             yield Configuration(padded.joints[rows], padded.prop_poses[rows]), len(joints) - start
 
-    def _backdrop(self, stage: Stage, rig: Rig) -> Backdrop:
+    def _backdrop(self, stage: Stage, rig: Rig) -> tuple[Backdrop, Plate]:
         anyhow = Configuration(jnp.zeros((1, self.robot.model.njnt)), stage.poses[None, :MAX_PROPS])
         shot = self._shots(stage, rig, anyhow)
         return self.renderer.prepare(stage, shot, rig.follows[stage.owner] >= 0, rig.cameras.link == WORLD)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Int, UInt32
+from jaxtyping import Array, Bool, Int, UInt32
 
 from mbjax.sim.render.triangles import NEAR_M, Triangles
 
@@ -21,6 +21,11 @@ class Bins(NamedTuple):
 
     bits: UInt32[Array, "chunk word tile"]
     totals: Int[Array, "chunk word tile"]  # Of the bits set in each word and all before it.
+
+    def hold_any(self, marked: Bool[Array, "view triangle"]) -> Bool[Array, "view tile"]:
+        """Of one chunk's bins: whether each tile has a marked triangle."""
+        masks = (marked.reshape(len(marked), WORD, -1) << np.arange(WORD, dtype=np.uint32)[:, None]).sum(1, jnp.uint32)
+        return (self.bits.reshape(masks.shape[1], len(marked), -1) & masks.T[..., None] != 0).any(0)
 
     def triangles(
         self, chunks: Int[Array, ""], tiles: Int[Array, "group 1"], rank: Int[Array, "group n"]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from mbjax.sim.render.bins import WORD, Bins, bin_triangles
 from mbjax.sim.render.triangles import NEAR_M, Triangles
@@ -34,7 +34,9 @@ class Source(NamedTuple):
     """Triangles that are made a chunk at a time, so that the work follows what is in view and not what could be."""
 
     # A chunk's triangles, and a tree of floats for each: flat, or as a `Vec3` to evaluate at the pixel.
-    make: Callable[[Int[Array, ""]], tuple[Triangles, Any]]
+    # Last comes whether each is new: a tile is drawn only if it has such a triangle, or is `stale`.
+    make: Callable[[Int[Array, ""]], tuple[Triangles, Any, Bool[Array, "view triangle"]]]
+    stale: Bool[Array, "view tile"]
     chunks: Int[Array, ""]  # At least 1,
     capacity: int  # and at most this.
 
@@ -42,28 +44,29 @@ class Source(NamedTuple):
 def rasterize(source: Source, paint: Callable[[Fragments], Any], width: int, height: int, tiling: Tiling) -> Any:
     """Returns what `paint` makes of the nearest triangle's attributes, with the axes (view, height, width).
 
-    A tile that no triangle touches may be left as zeros.
+    A tile that need not be drawn is left as zeros.
     """
     side = tiling.side
-    example, attributes = jax.eval_shape(source.make, source.chunks)
+    example, attributes, _ = jax.eval_shape(source.make, source.chunks)
     (views, chunk_size), layout = (
         example.volume.shape,
         jax.tree.structure(([*example.edges], example.nearness, attributes)),
     )
     grid = (views, -(-height // side), -(-width // side))
 
-    def add_chunk(number: Int[Array, ""], done: tuple[tuple[Array, Bins], Array]) -> tuple[tuple[Array, Bins], Array]:
-        triangles, attributes = source.make(number)
+    def add_chunk(number: Int[Array, ""], done: tuple[Any, Array, Array]) -> tuple[Any, Array, Array]:
+        (triangles, attributes, new), (stored, loads, wanted) = source.make(number), done
         rows = jnp.stack(jax.tree.leaves((triangles.borders(), triangles.nearness, attributes)), axis=-1)
-        bins = bin_triangles(triangles, done[1], width, height, side)
-        return jax.tree.map(lambda whole, part: whole.at[number].set(part), done[0], (rows, bins)), bins.totals[-1]
+        bins = bin_triangles(triangles, loads, width, height, side)
+        stored = jax.tree.map(lambda whole, part: whole.at[number].set(part), stored, (rows, bins))
+        return stored, bins.totals[-1], wanted | bins.hold_any(new)
 
     words = (source.capacity, chunk_size // WORD, math.prod(grid))
     table = jax.lax.empty((source.capacity, views, chunk_size, layout.num_leaves), jnp.float32)
     bins = Bins(jax.lax.empty(words, jnp.uint32), jax.lax.empty(words, jnp.int32))
-    (table, bins), loads = jax.lax.fori_loop(
-        0, source.chunks, add_chunk, ((table, bins), jnp.zeros(words[2], jnp.int32))
-    )
+    start = (table, bins), jnp.zeros(words[2], jnp.int32), jnp.broadcast_to(source.stale, (views, words[2] // views))
+    (table, bins), loads, wanted = jax.lax.fori_loop(0, source.chunks, add_chunk, start)
+    loads *= wanted.ravel()
 
     def draw_tiles(tiles: Int[Array, " tile"]) -> Any:
         view, row, column = jnp.unravel_index(tiles[:, None], grid)
@@ -72,7 +75,7 @@ def rasterize(source: Source, paint: Callable[[Fragments], Any], width: int, hei
         load = loads[tiles, None]
 
         def take_turn(number: Int[Array, ""], nearest: tuple[Array, Any]) -> tuple[Array, Any]:
-            # A tile with too few triangles tries its last one again, and one with none tries one that misses it.
+            # A tile with too few triangles tries its last one again, and one with none tries any and is then blanked.
             rank = jnp.minimum(number * tiling.turn + jnp.arange(tiling.turn), load - 1)
             chunk, triangle = bins.triangles(source.chunks, tiles[:, None], rank)
             chosen = jax.lax.optimization_barrier((chunk * views + view) * chunk_size + triangle)
@@ -86,7 +89,8 @@ def rasterize(source: Source, paint: Callable[[Fragments], Any], width: int, hei
             jax.tree.map(lambda _: jnp.zeros(x.shape), attributes, is_leaf=_is_linear),
         )
         key, values = jax.lax.fori_loop(0, -(-load[-1, 0] // tiling.turn), take_turn, blank)
-        return paint(Fragments(view, x, y, jax.lax.bitcast_convert_type(key, jnp.float32), values))
+        painted = paint(Fragments(view, x, y, jax.lax.bitcast_convert_type(key, jnp.float32), values))
+        return jax.tree.map(lambda leaf: jnp.where(load > 0, leaf, 0), painted)
 
     # Tiles of like load loop together, so that few turns are wasted.
     order = jnp.argsort(loads)
@@ -95,7 +99,9 @@ def rasterize(source: Source, paint: Callable[[Fragments], Any], width: int, hei
     groups = jnp.pad(order, (spare, 0), mode="edge").reshape(-1, group)
 
     def draw_group(number: Int[Array, ""], painted: Any) -> Any:
-        return jax.tree.map(lambda whole, part: whole.at[number].set(part), painted, draw_tiles(groups[number]))
+        # Without the barrier, shading would be fused into the update, which is not vectorized.
+        tiles = jax.lax.optimization_barrier(draw_tiles(groups[number]))
+        return jax.tree.map(lambda whole, part: whole.at[number].set(part), painted, tiles)
 
     blank = jax.tree.map(
         lambda leaf: jnp.zeros((len(groups), *leaf.shape), leaf.dtype), jax.eval_shape(draw_tiles, groups[0])

@@ -10,13 +10,14 @@ import numpy as np
 import pydantic
 from jaxtyping import Array, Bool, Float, Int, UInt8, UInt32
 
-from mbjax.core.arrays import AnyArray, to_host
+from mbjax.core.arrays import AnyArray, take, to_host
 from mbjax.core.config import Positive, record
 from mbjax.core.memory import reuse_freed_memory
 from mbjax.sim.poses import to_se3
+from mbjax.sim.render.plates import Plate, blank_plate
 from mbjax.sim.render.raster import Fragments, Source, Tiling, rasterize
 from mbjax.sim.render.shading import Shadows, shade, surface_attributes, thing_seen
-from mbjax.sim.render.stage import Stage
+from mbjax.sim.render.stage import PATCH, Stage
 from mbjax.sim.render.surfaces import Surfaces, patches_in_view, pose_surfaces
 from mbjax.sim.render.triangles import Triangles, set_up
 from mbjax.sim.render.tuning import Tuning, tune_for
@@ -61,6 +62,20 @@ class Frames(NamedTuple):
     segmentation: Int[AnyArray, "shot camera height width"]  # The number of the thing.
 
 
+class Pass(NamedTuple):
+    """One run of the rasterizer."""
+
+    views: View
+    shown: Bool[AnyArray, "#view patch"]
+    width: int
+    height: int
+    tiling: Tiling
+    attributes: Callable[[Triangles, Surfaces], Any]
+    paint: Callable[[View, Int[Array, " view"], Fragments], Any]
+    # To draw only the tiles with these patches, and these tiles.
+    changes: tuple[Bool[AnyArray, " patch"], Bool[Array, "shot view tile"]] | None = None
+
+
 def as_bytes(color: UInt32[AnyArray, "*pixel"]) -> UInt8[np.ndarray, "*pixel 4"]:
     return to_host(color)[..., None].view(np.uint8)
 
@@ -76,41 +91,40 @@ class Renderer:
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return jax.jit(function, compiler_options=self.tuning.compiler_options)
 
-    def draw(self, stage: Stage, shots: Shots, backdrop: Backdrop) -> Frames:
+    def draw(self, stage: Stage, shots: Shots, backdrop: Backdrop, plate: Plate | None = None) -> Frames:
+        """With a `plate`, only the color is whole."""
         lights, maps = self._shadow_maps(stage, shots, backdrop.moves)
         shadows = Shadows(lights, jnp.maximum(maps, backdrop.shadow_maps))
 
         def paint(views: View, shot: Int[Array, " view"], seen: Fragments) -> tuple[Array, ...]:
-            label = thing_seen(seen) - NOTHING
-            return (
-                shade(stage, shadows, views, shot, seen) | jnp.minimum(label, 255).astype(jnp.uint32) << 24,
-                seen.nearness,
-                label,
-            )
+            label, color = thing_seen(seen) - NOTHING, shade(stage, shadows, views, shot, seen)
+            return color | jnp.minimum(label, 255).astype(jnp.uint32) << 24, seen.nearness, label
 
-        size = self.width, self.height, self.tuning.tiling
-        color, nearness, label = self._look(
-            stage, shots, self._cameras(shots), backdrop.shown, surface_attributes, paint, *size
+        job = Pass(
+            self._cameras(shots), backdrop.shown, self.width, self.height, self.tuning.tiling, surface_attributes, paint
         )
-        return Frames(color, 1 / nearness, label + NOTHING)
+        job = job._replace(changes=(backdrop.moves, plate.stale(maps))) if plate else job
+        color, nearness, label = self._look(stage, shots, job)
+        return Frames(jnp.where(color == 0, plate.color, color) if plate else color, 1 / nearness, label + NOTHING)
 
     def prepare(
         self, stage: Stage, shot: Shots, moves: Bool[AnyArray, " patch"], fixed: Bool[AnyArray, " camera"]
-    ) -> Backdrop:
+    ) -> tuple[Backdrop, Plate]:
         """Draws once what never moves. A `fixed` camera is then spared all that other furniture hides from it."""
-        seen = self._look(
-            stage,
-            shot,
-            self._cameras(shot),
+        cameras, tiling = self._cameras(shot), self.tuning.tiling
+        job = Pass(
+            cameras,
             fixed[:, None] & ~moves,
-            lambda _, surfaces: surfaces.patch.astype(jnp.float32),
-            lambda *seen: seen[-1].values.astype(jnp.int32),
             self.width,
             self.height,
-            self.tuning.tiling,
-        )[0]
+            tiling,
+            lambda _, surfaces: surfaces.patch.astype(jnp.float32),
+            lambda *seen: (seen[-1].values.astype(jnp.int32), seen[-1].nearness),
+        )
+        (seen, nearness), (lights, maps) = take(self._look(stage, shot, job), 0), self._shadow_maps(stage, shot, ~moves)
         shown = jax.vmap(lambda patches: jnp.asarray(moves).at[patches.ravel()].set(True))(seen) | ~fixed[:, None]
-        return Backdrop(moves, shown, self._shadow_maps(stage, shot, ~moves)[1])
+        plate = blank_plate(take(cameras, 0), nearness, lights, self.config.shadow_side, tiling.side)
+        return Backdrop(moves, shown, maps), plate
 
     def _shadow_maps(self, stage: Stage, shots: Shots, casting: Bool[AnyArray, " patch"]) -> tuple[View, Array]:
         config, lighting, side = self.config, stage.lighting, self.config.shadow_side
@@ -119,47 +133,38 @@ class Renderer:
         if not len(casters):
             return lights, jnp.zeros((len(shots.things), 0, side, side))
         views = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (len(shots.things), *leaf.shape)), lights)
-        shown, size = jnp.tile(casting, (len(casters), 1)), (side, side, self.tuning.shadow_tiling)
-        return lights, self._look(stage, shots, views, shown, lambda *_: (), lambda *seen: seen[-1].nearness, *size)
+        job = Pass(
+            views, casting[None], side, side, self.tuning.shadow_tiling, lambda *_: (), lambda *seen: seen[-1].nearness
+        )
+        return lights, self._look(stage, shots, job)
 
     def _cameras(self, shots: Shots) -> View:
         view = jax.vmap(jax.vmap(functools.partial(camera_view, height=self.height)))
         return view(to_se3(shots.cameras), shots.fov_y_rad)
 
-    def _look(
-        self,
-        stage: Stage,
-        shots: Shots,
-        views: View,
-        shown: Bool[AnyArray, "view patch"],
-        attributes: Callable[[Triangles, Surfaces], Any],
-        paint: Callable[[View, Int[Array, " view"], Fragments], Any],
-        width: int,
-        height: int,
-        tiling: Tiling,
-    ) -> Any:
+    def _look(self, stage: Stage, shots: Shots, job: Pass) -> Any:
         """Rasterizes each shot through each of its views."""
         world_from_things, size = to_se3(shots.things).as_matrix(), self.tuning.chunk
-        shape = views.clip_from_world.shape[:2]
+        shape, count = job.views.clip_from_world.shape[:2], len(stage.owner)
+        shown = jnp.broadcast_to(job.shown, (shape[1], count))
+        new, stale = jax.tree.map(jnp.asarray, job.changes or (np.ones(count, bool), np.zeros((*shape, 1), bool)))
 
         def look(numbers: Int[Array, " view"]) -> Any:
             shot, number = jnp.divmod(numbers, shape[1])
-            own, placed = jax.tree.map(lambda leaf: leaf[shot, number], views), world_from_things[shot]
-            cull = functools.partial(patches_in_view, stage, width=width, height=height)
-            patches = jax.vmap(cull)(
-                placed, own.clip_from_world, jnp.broadcast_to(shown, (shape[1], len(stage.owner)))[number]
-            )
+            own, placed = take(job.views, (shot, number)), world_from_things[shot]
+            cull = functools.partial(patches_in_view, stage, width=job.width, height=job.height)
+            patches = jax.vmap(cull)(placed, own.clip_from_world, shown[number])
 
-            def make(chunk: Int[Array, ""]) -> tuple[Triangles, Any]:
+            def make(chunk: Int[Array, ""]) -> tuple[Triangles, Any, Array]:
                 chosen = jax.lax.dynamic_slice_in_dim(patches, chunk * size, size, axis=1)
                 surfaces = jax.vmap(functools.partial(pose_surfaces, stage))(placed, chosen)
                 corners = tuple(corner.moved(own.clip_from_world[:, None]) for corner in surfaces.corners)
                 triangles = set_up(corners, surfaces.real)
-                return triangles, attributes(triangles, surfaces)
+                return triangles, job.attributes(triangles, surfaces), new[chosen].repeat(PATCH, axis=1)
 
             chunks = jnp.maximum((patches[:, ::size] >= 0).sum(1).max(), 1)
-            source = Source(make, chunks, patches.shape[1] // size)
-            return rasterize(source, functools.partial(paint, own, shot), width, height, tiling)
+            source = Source(make, stale[shot, number], chunks, count // size)
+            return rasterize(source, functools.partial(job.paint, own, shot), job.width, job.height, job.tiling)
 
         images = jax.lax.map(look, jnp.arange(shape[0] * shape[1]).reshape(-1, min(self.tuning.views, shape[0])))
-        return jax.tree.map(lambda leaf: leaf.reshape(*shape, height, width), images)
+        return jax.tree.map(lambda leaf: leaf.reshape(*shape, job.height, job.width), images)

@@ -14,7 +14,7 @@ from mbjax.sim.render.mipmaps import pack_textures
 
 PATCH = 16  # Triangles are culled, fetched and posed this many at a time.
 # Patches, things and texels of the smallest stage. Each larger one, which is compiled apart, has so many times more.
-SMALLEST, GROWTH = np.array([512, 64, 2**19]), np.array([4, 8, 4])
+SMALLEST, GROWTH = np.array([384, 64, 2**19]), np.array([4, 8, 4])
 
 
 class Lighting(NamedTuple):

@@ -28,13 +28,13 @@ def tune_for(platform: str, width: int, height: int) -> Tuning:
     """A CPU wants work that stays in its cache, and an accelerator wants much at once."""
     small = width * height <= SMALL_IMAGE_PX
     if platform == "cpu":
-        tiling = Tiling(side=16, turn=8, group=4) if small else Tiling(side=32, turn=4, group=8)
+        tiling = Tiling(side=16, turn=8, group=4) if small else Tiling(side=32, turn=4, group=4)
         return Tuning(
             shots=1,
             views=1,
             chunk=32,
             tiling=tiling,
-            shadow_tiling=Tiling(side=16, turn=8, group=8),
+            shadow_tiling=Tiling(side=32, turn=8, group=4),
             compiler_options=CPU_OPTIONS,
         )
     shots = max(min(2**24 // (width * height), 64), 1)
