@@ -23,15 +23,16 @@ from mbjax.sim.assets.things import Thing
 from mbjax.sim.reference.spec import add_contacts, add_looks
 from mbjax.sim.robots.robot import COLLIDER_GROUP
 from mbjax.sim.scenes.arrangement import Split
-from mbjax.sim.scenes.scene import Dynamics
+from mbjax.sim.scenes.scene import Dynamics, Hinges
 from mbjax.sim.scenes.storage import SceneReader, rounded, scene_arrays
 from mbjax.sim.simulator import Simulator
 
 jax.config.update("jax_num_cpu_devices", 2)  # So that every training test runs on a real mesh.
 
-# Each image size is compiled apart, so all houses share one and all bare tables another.
+# Each image size is compiled apart, so houses share one, bare tables another, and the RB-Y1 a third.
 IN_A_HOUSE = ("CameraConfig.width = 120", "CameraConfig.height = 68", "RenderConfig.shadow_side = 64")
 AT_A_TABLE = ("CameraConfig.width = 48", "CameraConfig.height = 32")
+AT_A_DOOR = ("CameraConfig.width = 64", "CameraConfig.height = 48", "RenderConfig.shadow_lights = 0")
 BLOCK, ATTEMPTS = 8, 40
 
 
@@ -66,7 +67,7 @@ def small_config():
     """A preset with small images and blocks, on the back end that a CPU would choose."""
 
     def build(preset, *overrides):
-        size = AT_A_TABLE if preset == "quickstart" else IN_A_HOUSE
+        size = {"quickstart": AT_A_TABLE, "fr3": IN_A_HOUSE, "rby1": AT_A_DOOR}[preset.split("/")[0]]
         blocks = (f"SimConfig.block_size = {BLOCK}", "DataConfig.shard_episodes = 3", "PhysicsConfig.backend = 'c'")
         return mbjax.data_config(preset, *size, *blocks, *overrides)
 
@@ -83,6 +84,12 @@ def make_simulator(small_config):
 def simulator(make_simulator):
     """Houses and every kind of object, at the pick preset's full variety."""
     return make_simulator("fr3/pick")
+
+
+@pytest.fixture(scope="session")
+def door_simulator(make_simulator):
+    """Each mobile task's planner is slow to compile, so the RB-Y1's tests share this one."""
+    return make_simulator("rby1/door")
 
 
 @pytest.fixture(scope="session")
@@ -163,17 +170,16 @@ def watch_replay():
 def fresh_world(simulator):
     """A scene compiled as a model of its own, with no slots, and posed as it starts or as told."""
 
-    def build(scene, joints=None, prop_poses=None, looks=False):
-        spec, hand = simulator.robot.spec(), simulator.robot.model.body("hand").id - 1
-        own = [geom for geom in spec.geoms if geom.group == COLLIDER_GROUP]
-        for geom in spec.geoms:
-            geom.userdata = [-1]
-        add_contacts(spec, scene)
+    def build(scene, joints=None, prop_poses=None, looks=False, robot=simulator.robot):
+        spec = robot.spec()
+        mounts = {link: (body.name, poses.upright()) for link, body in enumerate(spec.bodies[1:])}
         # The robot's file switches all contacts off by default. Its own parts stay free to overlap one another.
-        for geom in (geom for geom in spec.geoms if geom.group == COLLIDER_GROUP):
-            geom.contype, geom.conaffinity = 1, int(geom not in own)
+        for geom in spec.geoms:
+            geom.userdata, geom.contype, geom.conaffinity = [-1], int(geom.group == COLLIDER_GROUP), 0
+        spec.default.geom.contype = spec.default.geom.conaffinity = 1
+        add_contacts(spec, scene, robot.hands)
         if looks:
-            add_looks(spec, scene, {hand: ("hand", poses.upright())})
+            add_looks(spec, scene, mounts)
         spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
         model = spec.compile()
@@ -198,6 +204,10 @@ def block():
     return build
 
 
+def dynamics_of(mass_kg, radius_m2=1e-3):
+    return Dynamics(mass_kg, np.zeros((len(mass_kg), 3)), np.outer(mass_kg, [radius_m2] * 3), np.ones(len(mass_kg)))
+
+
 @pytest.fixture(scope="session")
 def workbench(make_simulator, draw, block):
     """A scene with given props, of 0.1 kg, 0.2 kg and so on. The robot's base and a table's top are 1 m up."""
@@ -205,13 +215,37 @@ def workbench(make_simulator, draw, block):
     def build(props, others=(), table=None, **setup):
         simulator, table = make_simulator("quickstart"), table or block((0.3, 0.5, 0.02), (0.55, 0, 0.98))
         scene, mass_kg = draw(simulator, 1)[0].scene, 0.1 * np.arange(1, len(props) + 1)
-        start = {"base_pose": poses.upright((0, 0, 1)), "joints": np.append(simulator.robot.home_rad, (0, 0))}
+        start = {"base_pose": poses.upright((0, 0, 1)), "joints": simulator.robot.vector(simulator.robot.home)}
         return rounded(
             scene._replace(
                 setup=scene.setup._replace(**start | setup),
                 props=tuple(props),
-                dynamics=Dynamics(mass_kg, np.outer(mass_kg, [1e-3] * 3), np.ones(len(props))),
+                dynamics=dynamics_of(mass_kg),
+                hinges=Hinges.free(len(props)),
                 fixtures=(table, *others),
+            )
+        )
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def open_floor(door_simulator, draw, block):
+    """The RB-Y1 at the origin, with props that are each a thing, whether it slides, its axis and its travel."""
+
+    def build(leaves, fixtures=()):
+        scene, robot = draw(door_simulator, 1)[0].scene, door_simulator.robot
+        things, *joints = zip(*leaves, strict=True)
+        stiffness, damping, friction = np.outer((2, 5, 1), np.ones(len(things)))
+        return rounded(
+            scene._replace(
+                setup=scene.setup._replace(base_pose=poses.upright(), joints=robot.vector(robot.home)),
+                props=things,
+                dynamics=dynamics_of(np.ones(len(things)), 0.05),
+                hinges=Hinges(np.array(joints[0]), *map(np.float32, joints[1:]), stiffness, damping, friction),
+                handles=(),
+                fixtures=(block((0.1, 0.1, 0.1), (-3, -3, 0.1)), *fixtures),
+                decor=(),
             )
         )
 
@@ -248,6 +282,14 @@ def place_dataset(small_config, tmp_path_factory):
     """Placing in houses, without images."""
     folder = tmp_path_factory.mktemp("places")
     mbjax.generate(small_config("fr3/place"), folder, 12, images=False)
+    return mbjax.Dataset(folder)
+
+
+@pytest.fixture(scope="session")
+def door_dataset(small_config, tmp_path_factory):
+    """The RB-Y1 opening doors, with images."""
+    folder = tmp_path_factory.mktemp("doors")
+    mbjax.generate(small_config("rby1/door"), folder, 3)
     return mbjax.Dataset(folder)
 
 

@@ -11,6 +11,8 @@ def test_every_preset_builds():
         "place",
         "place_color",
         "place_next_to",
+        "open",
+        "door",
     }
     assert {mbjax.train_config(name).policy.horizon for name in preset_names("models")} == {16}
 

@@ -73,8 +73,9 @@ def test_inspect_shows_stored_frames(command, dataset, tmp_path):
 
 def test_configs_lists_the_presets(command):
     tasks = ("pick", "place", "place_color", "place_fixed_height", "place_next_to")
+    mobile = ("door", "door_small", "open", "pick", "place")
     assert command("configs") == {
-        "data": [*(f"fr3/{task}" for task in tasks), "quickstart"],
+        "data": [*(f"fr3/{task}" for task in tasks), "quickstart", *(f"rby1/{task}" for task in mobile)],
         "models": ["molmobot/tiny"],
     }
 
@@ -90,6 +91,11 @@ def test_configs_lists_the_presets(command):
         ("generate quickstart --out gs://bucket/data --episodes 1", "local or mounted"),
         ("generate fr3/pick --out out --episodes 1 --gin ObjectsConfig.libraries=['lib']", "not an object library"),
         ("generate fr3/pick --out out --episodes 1 --gin RandomizationConfig.texture_folder='x'", "not a folder"),
+        ("generate fr3/pick --out out --episodes 1 --gin SimConfig.task='open'", "Only a mobile robot"),
+        ("evaluate expert fr3/pick --gin SimConfig.task='door'", "the open and door tasks, and fr3 is not one"),
+        ("generate fr3/pick --out out --episodes 1 --gin SimConfig.base_frame='robot'", "a use for base_frame"),
+        ("generate rby1/pick --out out --episodes 1 --gin TabletopConfig.gap_m=0.05", "rby1 is mobile"),
+        ("generate rby1/door --out out --episodes 1 --gin TabletopConfig.gap_m=0.05", "only the pick task"),
         ("inspect nowhere --out out", "not a data set"),
         ("train molmobot/tiny --data nowhere --out out", "not a data set"),
         ("evaluate nowhere quickstart", "not a run or an export"),

@@ -5,6 +5,7 @@ import pytest
 
 from mbjax import InputError
 from mbjax.core.actions import decode_actions, encode_actions
+from mbjax.core.fisheye import Fisheye
 
 STATE = np.array([0.1, -0.5, 0.2, -2.0, 0.0, 3.0, 0.3, 0.4], np.float32)
 
@@ -32,6 +33,16 @@ def test_commands_keep_within_limits_and_grippers_snap(embodiment):
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_a_broken_prediction_is_not_made_into_a_command(embodiment, bad):
     assert np.isnan(decode_actions(embodiment, "absolute", np.full((1, 8), bad), STATE)).all()
+
+
+def test_lenses_are_compared_by_their_values(embodiment):
+    def behind(lens):
+        return dataclasses.replace(embodiment, cameras=(dataclasses.replace(embodiment.cameras[0], lens=lens),))
+
+    behind(Fisheye()).require_same(behind(Fisheye(fov_y_deg=120.0)), "a", "b")
+    for other in (Fisheye(fov_y_deg=139.0), None):
+        with pytest.raises(InputError, match=r"lenses\.outside"):
+            behind(Fisheye()).require_same(behind(other), "a", "b")
 
 
 def test_a_mismatch_of_embodiments_names_both_sides(embodiment):

@@ -64,7 +64,7 @@ def test_a_wrong_instruction_names_another_object_of_the_same_scene(data_config,
 
 
 def test_a_wrong_instruction_needs_a_distractor(small_config):
-    with pytest.raises(mbjax.InputError, match=r"Raise ObjectsConfig\.distractors"):
+    with pytest.raises(mbjax.InputError, match=r"ObjectsConfig\.distractors of at least 1"):
         mbjax.evaluate(
             "still", small_config("fr3/pick", "ObjectsConfig.distractors = (0, 0)"), 1, wrong_instruction=True
         )

@@ -38,10 +38,10 @@ def workspace(simulator, scene):
     return (hand + poses.apply(scene.props[0].pose, scene.props[0].asset.bounds.mean(0))) / 2
 
 
-def test_presets_have_two_of_the_five_cameras_at_the_papers_size():
+def test_presets_have_two_of_the_five_cameras_at_the_papers_size(simulator):
     def streams(*overrides):
         cameras = mbjax.data_config("fr3/place", *overrides).sim.cameras
-        return [(camera.name, camera.width, camera.height) for camera in cameras.streams]
+        return [(camera.name, camera.width, camera.height) for camera in cameras.streams(simulator.robot)]
 
     assert streams() == [("outside", 624, 352), ("wrist", 624, 352)]
     assert streams(ALL) == [(name, 624, 352) for name in ("shoulder", "zed_1", "zed_2", "gopro", "wrist")]
@@ -93,7 +93,7 @@ def rendered_shares(simulator, scene):
     """Of the outside picture, for the target and its partner."""
     filmer, start = simulator.filmer, np.array([prop.pose for prop in scene.props])
     frames = filmer.frames(filmer.build_set(scene), Configuration(scene.setup.joints[None], start[None]))
-    return [np.mean(frames.segmentation[0, 0] == filmer.first_prop + slot) for slot in (0, 1)]
+    return [np.mean(frames.segmentation[0, 0] == filmer.first_subject + slot) for slot in (0, 1)]
 
 
 def test_the_visibility_check_keeps_the_tasks_objects_in_the_picture(make_simulator, simulator, draw):

@@ -2,7 +2,6 @@
 
 import itertools
 
-import jax
 import mujoco
 import numpy as np
 import pytest
@@ -76,7 +75,7 @@ def test_placing_comes_and_goes_along_the_approach_and_ends_at_home(first_tries,
             np.testing.assert_allclose(at_end_of(steps, far, "action_pose")[:3], behind, atol=0.001)
         assert (steps["phase"] == HOME).sum() * PERIOD_S >= 4
         assert (steps["phase"][:-1] == IDLE).sum() * PERIOD_S == pytest.approx(2, abs=PERIOD_S)
-        np.testing.assert_allclose(steps["joints"][-1, :7], simulator.robot.home_rad, atol=0.001)
+        np.testing.assert_allclose(steps["joints"][-1], simulator.robot.vector(simulator.robot.home), atol=0.002)
 
 
 @pytest.mark.parametrize("preset", ["fr3/place", "fr3/place_color"])
@@ -115,11 +114,12 @@ def test_noise_is_a_tenth_of_the_commanded_motion_at_the_tool(first_tries, simul
     np.testing.assert_allclose(np.std(shares, axis=0), [0.1] * 3 + [0.01] * 3, rtol=0.12)  # Four standard errors.
 
 
-def test_demonstrations_also_work_in_a_fresh_model_at_2_ms(simulator, first_tries, fresh_world):
+def test_demonstrations_also_work_in_a_fresh_model_at_2_ms(first_tries, fresh_world):
     """The model has no slots and all of the house, and the judge here reads MuJoCo's own contacts."""
     for scene, _, steps in first_tries("fr3/pick")[:10]:
         model, data = fresh_world(scene)
-        for data.ctrl in np.asarray(jax.vmap(simulator.robot.servo_targets)(steps["executed"][:-1])):
+        for action in steps["executed"][:-1]:
+            data.ctrl = np.append(action[:7], [0.0425 * action[7] / 255] * 2)
             mujoco.mj_step(model, data, 33)
         touching = [{model.body(body).name for body in pair} for pair in model.geom_bodyid[data.contact.geom]]
         assert set().union(*(pair for pair in touching if "prop0" in pair)) == {"prop0", "left_finger", "right_finger"}

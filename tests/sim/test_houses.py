@@ -36,14 +36,18 @@ def parts_of(house):
     return [*house.fixtures, *(part for each in house.mechanisms for part in (each.leaf, each.handle))]
 
 
+def add_collider(body, shape, size, pose):
+    body.add_geom(type=mujoco.mjtGeom(shape), size=np.maximum(size - ROUNDING_M, 0), pos=pose[:3], quat=pose[3:])
+
+
 def contacts(fixed, movers):
-    """Where MuJoCo finds any of the boxes `movers` inside one of `fixed`. They pass through each other."""
+    """Where MuJoCo finds any of the colliders `movers` inside one of `fixed`. They pass through each other."""
     spec = mujoco.MjSpec()
     body = spec.worldbody.add_body()
     body.add_freejoint()
     for owner, solids in ((spec.worldbody, fixed), (body, movers)):
-        for size, pose in zip(solids.size, solids.pose, strict=True):
-            owner.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=size - ROUNDING_M, pos=pose[:3], quat=pose[3:])
+        for collider in zip(*solids, strict=True):
+            add_collider(owner, *collider)
     model = spec.compile()
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
@@ -101,12 +105,12 @@ def test_nothing_overlaps(seed):
     house, spec, bodies = house_of(seed), mujoco.MjSpec(), {}
     for fixture in house.fixtures:
         solids = fixture.asset.colliders.moved(fixture.pose)
-        for size, pose in zip(solids.size, solids.pose, strict=True):
+        for collider in zip(*solids, strict=True):
             owner = "walls" if fixture.finish == "wall" else tuple(fixture.pose)
             if owner not in bodies:
                 bodies[owner] = spec.worldbody.add_body()
                 bodies[owner].add_freejoint()
-            bodies[owner].add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=size - ROUNDING_M, pos=pose[:3], quat=pose[3:])
+            add_collider(bodies[owner], *collider)
     model = spec.compile()
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)

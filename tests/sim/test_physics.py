@@ -15,6 +15,7 @@ from mbjax.sim.assets import colliders
 from mbjax.sim.assets.asset import Asset
 from mbjax.sim.planning.collision import Obstacles
 from mbjax.sim.robots.robot import COLLIDER_GROUP
+from mbjax.sim.rollout import Limits
 
 NEEDS_WARP = pytest.mark.skipif(importlib.util.find_spec("warp") is None, reason="warp-lang is not installed")
 BACKENDS = ["c", "jax", pytest.param("warp", marks=NEEDS_WARP)]
@@ -88,7 +89,7 @@ def still_lifes(simulator, workbench, block):
     def on_slope(half_m, height_m):
         return block(half_m, poses.apply(slope, (0, 0, height_m)), (SLOPE_DEG, 0, 0))
 
-    joints = np.append(simulator.robot.home_rad, (0.0225, 0.0225))
+    joints = simulator.robot.vector(simulator.robot.home | {"left_finger": 0.0225, "right_finger": 0.0225})
     tool = simulator.robot.posed(joints).tool + np.array([0, 0, 1])
     feet = [colliders.box((0.005,) * 3, (0.02 * x, 0.02 * y, 0)) for x in (-1, 0, 1) for y in (-1, 0, 1)]
     centipede = block(cube, (0.6, 0, 1.0049))
@@ -140,7 +141,7 @@ def test_contact_forces_are_the_weights_that_they_carry(readings_on, backend):
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_contacts_tell_the_robot_from_everything_else(readings_on, backend):
     contacts = take(readings_on(backend)[-1].contacts, slice(CROWDED))
-    assert np.flatnonzero(contacts.with_robot).tolist() == [PINCHED]
+    assert np.flatnonzero(contacts.with_robot).tolist() == np.flatnonzero(contacts.with_hands).tolist() == [PINCHED]
     assert np.flatnonzero(contacts.with_others).tolist() == [APART, ON_TOP, UNDER, SLOPE]
 
 
@@ -189,7 +190,7 @@ def test_the_rollout_lowers_for_tpu(simulator_on, picks):
     leaves, structure = jax.tree.flatten(rollout.start(scenes, layout, simulator.expert(layout).controller))
 
     def ticks(layout, leaves):
-        fixed = layout, jax.vmap(Obstacles.of)(layout.boxes), 200
+        fixed = layout, jax.vmap(Obstacles.of)(layout.boxes), Limits(200, careful=False)
         return jax.tree.leaves(rollout.scan(fixed, structure.unflatten(leaves), ticks=8))
 
     exported = jax.export.export(jax.jit(ticks), platforms=["tpu"])(layout, leaves)
@@ -200,7 +201,7 @@ def test_the_rollout_lowers_for_tpu(simulator_on, picks):
 def test_a_loaded_world_has_the_constants_of_a_fresh_compile(make_simulator, draw, fresh_world):
     simulator = make_simulator("fr3/place")
     scenes = [item.scene for item in draw(simulator, 8)]
-    template, batch, _ = simulator.physics.load(scenes, simulator.lay_out(scenes))
+    template, batch, *_ = simulator.physics.load(scenes, simulator.lay_out(scenes))
     for world, scene in enumerate(scenes):
         loaded, (fresh, fresh_data) = batch.get_model(world), fresh_world(scene)
         loaded_data = batch.get_data(world)

@@ -21,7 +21,7 @@ def test_points_lie_in_the_eroded_mask_of_any_shape():
     labels[:4] = 1
     labels[0, 5:10, 7:12] = labels[1, :, 3:7] = labels[2, 4, 4] = labels[3] = 2  # One point, none, none and plenty.
     wanted = np.uint8([2, 0, 9])
-    points = label_points(np.uint8(labels), wanted)
+    points = label_points(np.uint8(labels), wanted, [2] * len(labels))
     for picture, own in zip(labels, points, strict=True):
         for label, chosen in zip(wanted, own, strict=True):
             assert_labels(chosen, picture == label)

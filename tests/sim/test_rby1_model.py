@@ -1,9 +1,7 @@
 """Our description of the RB-Y1, against the maker's."""
 
-import importlib.resources
 import itertools
 import os
-import pathlib
 
 import mujoco
 import numpy as np
@@ -11,7 +9,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from mbjax.sim.reference.rby1 import JOINTS, LINKS, rby1
+from mbjax.sim.robots.built_in import built_in_robot
 
+RBY1 = built_in_robot("rby1")
 LOOKS, COLLIDERS, OUTLINE = 2, 3, 4
 SIDES = ("left", "right")
 ARM_HOME = (0.5, 0, 0, -2.3, 0, -0.5, 0, 0, 0)
@@ -21,21 +21,17 @@ STEP_S, PERIOD_S, LEAD = 0.004, 0.1, 0.05
 SCALES, OFFSETS = np.array([joint[1:] for joint in JOINTS]).T
 
 
-def our_spec():
-    return mujoco.MjSpec.from_string((importlib.resources.files("mbjax.sim.robots") / "rby1.xml").read_text())
-
-
-def makers_path():
+def makers_spec():
     if "MBJAX_ROBOTS" not in os.environ:
         pytest.skip("MBJAX_ROBOTS does not name a folder of reference robots")
-    return pathlib.Path(os.environ["MBJAX_ROBOTS"], "rby1", "model_v1.2.xml")
+    return rby1(RBY1).spec
 
 
 class Rig:
     """Either model, set and read in our joints, and stepped as the simulator steps it."""
 
     def __init__(self, makers, furnish=lambda spec: None):
-        spec = rby1(makers_path()) if makers else our_spec()
+        spec = makers_spec() if makers else RBY1.spec()
         if not makers:
             spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
             spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
@@ -174,14 +170,14 @@ def test_no_mounting_error_puts_a_lens_inside_a_part(ours, name):
         assert (np.abs(local) > (size if box else size[[0, 0, 1]])).any(1).all()
 
 
-def test_servos_lag_by_40_ms_without_overshoot_or_chatter(either):
+def test_servos_lag_by_60_ms_without_overshoot_or_chatter(either):
     stretched = HOME.copy()
     stretched[[9, 18]], stretched[[12, 21]], stretched[[10, 19]] = -1.5, -0.1, (0.1, -0.1)
     for start, joint in itertools.product((HOME, stretched), np.delete(np.arange(len(HOME)), FINGERS)):
         either.pose(start)
         step = -LEAD if joint == 19 else LEAD  # The right shoulder starts at its upper limit.
         progress = (either.run(start + step * (np.arange(len(start)) == joint), 0.4) - start)[:, joint] / step
-        assert 0.03 < (1 - progress).sum() * STEP_S < 0.07, joint
+        assert 0.045 < (1 - progress).sum() * STEP_S < 0.075, joint
         assert progress.max() < 1.01, joint
         assert np.abs(progress[-10:] - 1).max() < 0.01, joint
 

@@ -13,7 +13,7 @@ from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.filming import Filmer
 from mbjax.sim.render.raster import Tiling
-from mbjax.sim.render.renderer import NOTHING, RenderConfig, Renderer, Shots, as_bytes
+from mbjax.sim.render.renderer import NOTHING, Backdrop, RenderConfig, Renderer, Shots, as_bytes
 from mbjax.sim.render.stage import Lighting, build_stage
 from mbjax.sim.render.tuning import tune_for
 from mbjax.sim.robots.robot import LOOKS_GROUP
@@ -63,21 +63,57 @@ def test_depth_and_segmentation_match_mujocos_rays(simulator, shots, frames, fre
     model, data = fresh_world(scene, *take(now, 0), looks=True)
     for camera, (_, ours_m, ours) in enumerate(zip(*frames[shot], strict=True)):
         depth_m, label = cast_rays(model, data, f"camera{camera}", *ours.shape[::-1])
-        same = np.maximum(ours - simulator.filmer.first_prop, ROBOT) == label
+        same = np.maximum(ours - simulator.filmer.first_subject, ROBOT) == label
         same &= np.abs(ours_m - depth_m) < np.where(label == ROBOT, 0.01, 2e-4)  # MuJoCo's capsules have no facets.
         assert same[label != ROBOT].mean() >= 0.995
         assert same.mean() >= 0.98
 
 
+def redrawn(simulator, on, now, backdrop):
+    """With another backdrop, spread to the usual shapes so that nothing is compiled anew."""
+    backdrop = jax.tree.map(lambda new, old: np.full(old.shape, new, old.dtype), backdrop, on.backdrop)
+    return take(simulator.filmer.frames(on._replace(backdrop=backdrop), now), 0)
+
+
+def assert_same_picture(one, other):
+    """Up to rounding, and to which of two things shows where they are equally near."""
+    np.testing.assert_allclose(one.depth_m, other.depth_m, atol=1e-4)
+    same = one.segmentation == other.segmentation
+    assert same.mean() > 0.9995
+    np.testing.assert_allclose(as_bytes(one.color)[same].astype(int), as_bytes(other.color)[same], atol=1)
+
+
+def test_still_shadows_drawn_once_equal_those_drawn_with_the_rest(simulator, shots, frames):
+    shadowed = []
+    for (scene, now), cached in zip(shots, frames, strict=True):
+        on, colors = simulator.filmer.build_set(scene), as_bytes(cached.color).astype(int)
+        at_once, without = Backdrop.none(on.stage), on.backdrop._replace(shadow_maps=0)
+        assert_same_picture(redrawn(simulator, on, now, at_once), cached)
+        shadowed.append(np.mean(as_bytes(redrawn(simulator, on, now, without).color) - colors > 5))
+    assert max(shadowed) > 0.01
+
+
+def test_a_frame_is_drawn_anew_only_when_something_has_moved(simulator, shots):
+    (scene, now), filmer = shots[0], simulator.filmer
+    on, (joints, prop_poses) = filmer.build_set(scene), take(now, [0] * 14)
+    joints[2:, 0] += 0.05
+    prop_poses[4:, -1, 2] += 0.001
+    joints[6:, 7] += 0.001
+    joints[8:, 3] += 7e-6 * np.arange(1, 7)  # A creep that is too slow to see from one frame to the next.
+    pictures = list(filmer.film([(on, Configuration(joints, prop_poses))], np.copy))
+    assert [row for row in range(1, 14) if pictures[row] is not pictures[row - 1]] == [2, 4, 6, 10, 13]
+    one_by_one = as_bytes(filmer.frames(on, Configuration(joints, prop_poses)).color)
+    assert np.mean(np.abs(one_by_one.astype(int) - pictures) <= 1, axis=(1, 2, 3, 4)).min() > 0.999
+
+
 def test_culling_hidden_furniture_does_not_change_the_picture(simulator, shots, frames):
     for (scene, now), culled in zip(shots, frames, strict=True):
         on = simulator.filmer.build_set(scene)
-        assert np.asarray(on.shown)[0, on.stage.patches.radius > 0].mean() < 0.6
-        whole = take(simulator.filmer.frames(on._replace(shown=np.ones_like(on.shown)), now), 0)
-        np.testing.assert_array_equal(whole.segmentation, culled.segmentation)
-        np.testing.assert_allclose(as_bytes(whole.color).astype(int), as_bytes(culled.color), atol=1)  # Rounding.
+        assert np.asarray(on.backdrop.shown)[0, on.stage.patches.radius > 0].mean() < 0.6
+        assert_same_picture(redrawn(simulator, on, now, on.backdrop._replace(shown=True)), culled)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [{"tiling": Tiling(32, 4, 8)}, {"shots": 2, "views": 2, "chunk": 128, "tiling": Tiling(8, 8, 8192)}],
@@ -116,7 +152,7 @@ class Studio:
         lights = np.swapaxes([*lights, *[((0, 0, 9), (0, 0, 0))] * 2][:2], 0, 1)  # Always two, to compile once.
         stage = build_stage(things, Lighting(np.full(3, ambient), *lights, np.zeros(3)))
         shots = Shots(stage.poses[None], floats([[poses.upright((0, 0, 2))]]), floats([[2 * np.arctan(0.5)]]))
-        frames = take(jax.device_get(self.draw(stage, shots, np.ones((1, len(stage.owner)), bool))), (0, 0))
+        frames = take(jax.device_get(self.draw(stage, shots, Backdrop.none(stage))), (0, 0))
         return frames._replace(color=as_bytes(frames.color)[..., :3].astype(int))
 
 

@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from mbjax.core.arrays import floats, take
 from mbjax.sim import poses
@@ -36,7 +37,7 @@ def judge(make_simulator, workbench, block):
             prop_poses = layout.prop_poses.copy()
             prop_poses[1] = poses.compose(prop_poses[1], moment.pop("tray", moved()))
             prop_poses[0] = poses.compose(prop_poses[1], moment.pop("target"))
-            nothing = Contacts(0, 0, np.zeros(3), np.zeros((2, 3)), np.zeros((POINTS, 3)), np.zeros((POINTS, 3)))
+            nothing = Contacts(0, 0, [0], 0, np.zeros(3), np.zeros((2, 3)), *np.zeros((2, POINTS, 3)))
             contacts = Contacts(*map(floats, nothing._replace(**moment)))
             reading = Reading(Configuration(layout.setup.joints, prop_poses), np.zeros(9), contacts, 0)
             facts = jax.jit(remember)(Facts(layout, reading, rested))
@@ -153,3 +154,37 @@ def test_the_next_to_rule(judge, case):
 def test_thresholds_are_settings(judge):
     assert not judge("fr3/place", CARRIED | {"tray": moved(x=0.06)}, overrides=["SuccessConfig.max_shift_m = 0.05"])
     assert judge("fr3/place", CARRIED | {"tray": moved(roll=55)}, overrides=["SuccessConfig.max_tilt_deg = 60"])
+
+
+# Whether each slides, its axis and its travel: a cabinet's door, a drawer and an oven's door.
+JOINTS = ((False, (0, 0, -1), 1.9), (True, (0, 1, 0), 0.4), (False, (1, 0, 0), 1.5))
+
+
+@pytest.fixture(scope="module")
+def counts_as_open(make_simulator, open_floor, block):
+    """Whether the task holds with the first so many of those props at the given shares of their travel."""
+
+    def holds(preset, shares):
+        simulator, turn = make_simulator(preset), Rotation.from_euler("z", 130, degrees=True)
+        leaves = [(block((0.01, 0.2, 0.2), (2, slot, 1), (0, 0, 130)), *joint) for slot, joint in enumerate(JOINTS)]
+        layout = take(simulator.lay_out([open_floor(leaves[: len(shares)])]), 0)
+        prop_poses = layout.prop_poses.copy()
+        for pose, (slides, axis, travel), share in zip(prop_poses, JOINTS, shares, strict=False):
+            motion = share * travel * np.array(axis)
+            pose[:3] += slides * turn.apply(motion)
+            pose[3:] = (turn * Rotation.from_rotvec(motion * (not slides))).as_quat(scalar_first=True)
+        reading = Reading(Configuration(layout.setup.joints, prop_poses), None, None, 0)
+        return bool(jax.jit(simulator.task.stages[-1])(Facts(layout, reading, None)))
+
+    return holds
+
+
+@pytest.mark.parametrize("slot", range(3), ids=["the target's hinge", "another's slide", "another's hinge"])
+@pytest.mark.parametrize(("share", "holds"), [(0.668, False), (0.672, True), (1, True)])
+def test_any_jointed_prop_at_67_percent_of_its_travel_counts_as_open(counts_as_open, slot, share, holds):
+    assert counts_as_open("rby1/open", np.where(np.arange(3) == slot, share, 0.6)) == holds
+
+
+@pytest.mark.parametrize(("share", "holds"), [(0, False), (0.668, False), (0.672, True)])
+def test_the_door_rule_is_the_same_and_padding_never_counts(counts_as_open, share, holds):
+    assert counts_as_open("rby1/door", [share]) == holds

@@ -14,9 +14,8 @@ def props(block):
 @pytest.fixture(scope="module")
 def swing(simulator):
     """Actions that turn the whole arm about its base."""
-    return lambda angle_rad: (
-        np.append(simulator.robot.home_rad, 0) + np.outer(np.linspace(0, angle_rad, 30), np.eye(8)[0])
-    )
+    home = simulator.robot.vector(simulator.robot.home)[:8]
+    return lambda angle_rad: home + np.outer(np.linspace(0, angle_rad, 30), np.eye(8)[0])
 
 
 def test_an_elbow_that_swings_into_a_cupboard_is_a_failure(make_simulator, workbench, block, props, swing, play):
