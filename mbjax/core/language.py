@@ -85,4 +85,5 @@ def varied_instruction(rng: np.random.Generator, episode: Episode) -> str:
     group = TEMPLATES[wording][rng.integers(len(TEMPLATES[wording]))]
     text = group[rng.integers(len(group))].format(*names)
     text = text.lower() if rng.random() < 0.5 else text
-    return text.replace(".", "") if rng.random() < 0.5 else text
+    text = text.replace(".", "") if rng.random() < 0.5 else text
+    return text + "".join(episode.instruction.partition(" <points")[1:])

@@ -53,7 +53,7 @@ class Driver(NamedTuple):
     controller: Any  # A `Controller`, or None until it has been revised.
     revise: Callable[[Any, Glance], Controller] | None = None
     every: int = TICKS_PER_CALL
-    careful: bool = False  # Whether it is a failure to touch furniture with anything but a hand on a handle.
+    careful: bool = False  # Whether it is a failure to touch anything but the target, or with anything but a hand.
 
 
 class Limits(NamedTuple):
@@ -172,8 +172,7 @@ class Rollout:
             take(memory.configurations, 0),
             now,
         )
-        contacts = reading.contacts
-        bumped = (contacts.bumps > 0) | (self.task.jointed & (contacts.with_robot > contacts.with_hands.sum()))
+        bumped = reading.contacts.bumps > 0
         fault = jnp.select(
             [reading.fault > 0, offense > 0, limits.careful & bumped], [reading.fault, offense, Failure.HIT_FURNITURE]
         )

@@ -10,7 +10,7 @@ from mujoco.batch import Batch
 
 from mbjax.core.arrays import AnyArray
 from mbjax.core.control import Failure
-from mbjax.sim.physics.contacts import read_sensors
+from mbjax.sim.physics.contacts import count_bumps, read_sensors
 from mbjax.sim.physics.loading import load_batch
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
 from mbjax.sim.physics.template import Capacity, Style, Template, pose_basis
@@ -26,6 +26,7 @@ class CWorlds(NamedTuple):
     template: Template
     batch: Batch
     basis: Float[np.ndarray, "world prop 4 7"]
+    bumps: Int[np.ndarray, " world"]
     fault: Int[np.ndarray, " world"]
 
 
@@ -53,14 +54,16 @@ class CPhysics:
             batch.expand(mask)[~used] = 0
         batch.bind("sensordata")
         batch.bind("ncon")
-        return CWorlds(template, batch, pose_basis(layout), np.zeros(batch.nsim, np.int32))
+        return CWorlds(template, batch, pose_basis(layout), *np.zeros((2, batch.nsim), np.int32))
 
     def step(
         self, worlds: CWorlds, servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]
     ) -> CWorlds:
         batch = worlds.batch
         batch.ctrl = np.asarray(servo_targets)
-        batch.step(np.asarray(needed), nstep=self.config.substeps)
+        needed, bumps = np.asarray(needed), worlds.bumps.copy()
+        sensed = batch.rollout(self.config.substeps, record=["sensordata"], ids=needed)["sensordata"]
+        bumps[needed] = count_bumps(sensed).max(1)
         # MuJoCo resets a world that holds NaN to a finite state, so only its warnings tell.
         warned = batch.warning[..., 1] > 0
         # C would make room for more contacts, but every back end keeps to one limit. Its `nconmax` drops them silently.
@@ -68,10 +71,14 @@ class CPhysics:
         fault = np.select(
             [worlds.fault > 0, overflowed, warned.any(1)], [worlds.fault, Failure.CONTACT_OVERFLOW, Failure.NAN]
         )
-        return worlds._replace(fault=fault.astype(np.int32))
+        return worlds._replace(bumps=bumps, fault=fault.astype(np.int32))
 
     def read(self, worlds: CWorlds) -> Reading:
         batch = worlds.batch
         return worlds.template.reading(
-            batch.qpos, batch.qvel, worlds.basis, read_sensors(batch.sensordata), worlds.fault
+            batch.qpos,
+            batch.qvel,
+            worlds.basis,
+            read_sensors(batch.sensordata)._replace(bumps=worlds.bumps),
+            worlds.fault,
         )

@@ -12,7 +12,7 @@ from mbjax.sim.scenes.scene import PARTNER, TARGET
 
 POINTS = 8
 VECTOR_VALUES = 9 + 6 * POINTS
-FURNITURE, SURFACE = "furniture", "surface"  # Bodies. Props start on the second, which hangs from the first.
+SURFACE = "surface"  # The name of the body that props start on.
 FOUND, FORCE, POSITION, NORMAL = 1, 2, 16, 32  # A contact sensor's fields,
 DEEPEST, NET = 1, 3  # and its reductions.
 
@@ -23,7 +23,9 @@ class Contacts(NamedTuple):
     with_robot: Int[AnyArray, "*world"]  # The number of the target's contacts with the robot,
     with_others: Int[AnyArray, "*world"]  # with anything else,
     with_hands: Int[AnyArray, "*world arm"]  # and with each hand.
-    bumps: Int[AnyArray, "*world"]  # The robot's contacts with walls and furniture.
+    bumps: Int[
+        AnyArray, "*world"
+    ]  # The most contacts in any step of the last tick, of the robot but for hand on target.
     partner_force: Float[AnyArray, "*world 3"]
     surface_force: Float[AnyArray, "*world 2 3"]  # On the target and on its partner.
     partner_points: Float[AnyArray, "*world point 3"]  # The deepest few. Those that are missing have no normal.
@@ -44,11 +46,11 @@ def add_sensors(spec: mujoco.MjSpec, hands: Sequence[str]) -> None:
         (partner, target, (POSITION | NORMAL, DEEPEST, POINTS)),
         (target, None, count),
         (robot, target, count),
-        (robot, FURNITURE, count),
+        (robot, None, count),
         *((hand, target, count) for hand in hands),
     ):
         kinds = [
-            mujoco.mjtObj.mjOBJ_XBODY if name in (robot, FURNITURE, *hands) else mujoco.mjtObj.mjOBJ_BODY
+            mujoco.mjtObj.mjOBJ_XBODY if name in (robot, *hands) else mujoco.mjtObj.mjOBJ_BODY
             for name in (source, receiver)
         ]
         sensor = spec.add_sensor(type=mujoco.mjtSensor.mjSENS_CONTACT, objtype=kinds[0], objname=source)
@@ -64,12 +66,16 @@ def read_sensors(values: Float[AnyArray, "world sensor"]) -> Contacts:
         with_robot=counts[:, 1],
         with_others=counts[:, 0] - counts[:, 1],
         with_hands=counts[:, 3:],
-        bumps=counts[:, 2],
+        bumps=count_bumps(values),
         partner_force=values[:, :3],
         surface_force=values[:, 3:9].reshape(-1, 2, 3),
         partner_points=points[:, :, 0],
         partner_normals=points[:, :, 1],
     )
+
+
+def count_bumps(values: Float[AnyArray, "*world sensor"]) -> Int[AnyArray, "*world"]:
+    return (values[..., VECTOR_VALUES + 2] - values[..., VECTOR_VALUES + 3 :].sum(-1)).astype(np.int32)
 
 
 def sensor_values(hands: int) -> int:

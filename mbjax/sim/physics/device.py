@@ -13,9 +13,9 @@ from jaxtyping import Array, Bool, Float, Int
 from mujoco import mjx
 from mujoco.batch import MODEL_FIELDS
 
-from mbjax.core.arrays import AnyArray, choose
+from mbjax.core.arrays import AnyArray, choose, take
 from mbjax.core.control import Failure
-from mbjax.sim.physics.contacts import FURNITURE, POINTS, SURFACE, Contacts, read_sensors, sensor_values
+from mbjax.sim.physics.contacts import POINTS, SURFACE, Contacts, read_sensors, sensor_values
 from mbjax.sim.physics.loading import BASE, load_batch
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
 from mbjax.sim.physics.template import Capacity, Style, Template, pose_basis
@@ -78,25 +78,27 @@ class JaxPhysics:
     def step(
         self, worlds: DeviceWorlds, servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]
     ) -> DeviceWorlds:
-        def advance(world: DeviceWorlds, ctrl: Array) -> tuple[mjx.Data, Array]:
+        def advance(world: DeviceWorlds, ctrl: Array) -> DeviceWorlds:
             model = world.engine.model.replace(**world.model_fields)
 
-            def substep(before: tuple[mjx.Data, Array], _: None) -> tuple[tuple[mjx.Data, Array], None]:
+            def substep(before: tuple[mjx.Data, Array], _: None) -> tuple[tuple[mjx.Data, Array], Array]:
                 data = mjx.step(model, before[0])
                 finite = jnp.isfinite(data.qpos).all() & (jnp.abs(data.qvel) < mujoco.mjMAXVAL).all()
                 fault = jnp.select([self._overflowed(data), ~finite], [Failure.CONTACT_OVERFLOW, Failure.NAN])
-                return (data, jnp.where(before[1], before[1], fault)), None
+                return (data, jnp.where(before[1], before[1], fault)), self._contacts(world.engine.template, data).bumps
 
-            return jax.lax.scan(substep, (world.data.replace(ctrl=ctrl), world.fault), length=self.config.substeps)[0]
+            start = world.data.replace(ctrl=ctrl), world.fault
+            (data, fault), bumps = jax.lax.scan(substep, start, length=self.config.substeps)
+            contacts = self._contacts(world.engine.template, data)._replace(bumps=bumps.max())
+            return dataclasses.replace(world, data=data, contacts=contacts, fault=fault)
 
-        def state(data: mjx.Data) -> dict[str, Array]:
-            return {name: getattr(data, name) for name in STATE_FIELDS}
+        def state(some: DeviceWorlds) -> tuple[dict[str, Array], Contacts, Array]:
+            return {name: getattr(some.data, name) for name in STATE_FIELDS}, some.contacts, some.fault
 
         with jax.default_matmul_precision("highest"):
-            data, fault = jax.vmap(advance)(worlds, servo_targets)
-            after = state(data), self._contacts(worlds.engine.template, data), fault
-        fields, contacts, fault = choose(needed, after, (state(worlds.data), worlds.contacts, worlds.fault))
-        return dataclasses.replace(worlds, data=data.replace(**fields), contacts=contacts, fault=fault)
+            after = jax.vmap(advance)(worlds, servo_targets)
+        fields, contacts, fault = choose(needed, state(after), state(worlds))
+        return dataclasses.replace(worlds, data=after.data.replace(**fields), contacts=contacts, fault=fault)
 
     def read(self, worlds: DeviceWorlds) -> Reading:
         return worlds.engine.template.reading(
@@ -108,9 +110,7 @@ class JaxPhysics:
         return Engine(template, self._put_model(template.model))
 
     def _contacts(self, template: Template, data: mjx.Data) -> Contacts:
-        return jax.vmap(functools.partial(_measure_contacts, template, self.robot.hands))(
-            data._impl.contact, data._impl.efc_force
-        )
+        return _measure_contacts(template, self.robot.hands, data._impl.contact, data._impl.efc_force)
 
     def _put_model(self, model: mujoco.MjModel) -> mjx.Model:
         return mjx.put_model(model, impl="jax")
@@ -127,7 +127,7 @@ class WarpPhysics(JaxPhysics):
     style = Style(sensors=True, mocap=True)
 
     def _contacts(self, template: Template, data: mjx.Data) -> Contacts:
-        return read_sensors(data.sensordata)
+        return take(read_sensors(data.sensordata[None]), 0)
 
     def _put_model(self, model: mujoco.MjModel) -> mjx.Model:
         import warp
@@ -174,7 +174,6 @@ def _measure_contacts(
     other, roots = first + second - target, jnp.asarray(model.body_rootid)
     by_robot, hand_ids = roots[other] == BASE, np.array([[model.body(name).id] for name in hands])
     by_hands = (other == hand_ids) | (jnp.asarray(model.body_parentid)[other] == hand_ids)
-    pair = jnp.sort(jnp.stack([roots[first], roots[second]]), axis=0)
     toward = sign(partner, target)
     deepest = jnp.argsort(jnp.where(toward != 0, contact.dist, jnp.inf))[np.arange(POINTS)]
     toward = (toward[deepest] * (np.arange(POINTS) < len(toward)))[:, None]
@@ -182,7 +181,7 @@ def _measure_contacts(
         with_robot=(on_target & by_robot).sum(),
         with_others=(on_target & ~by_robot).sum(),
         with_hands=(on_target & by_hands).sum(1),
-        bumps=(live & (pair[0] == BASE) & (pair[1] == model.body(FURNITURE).id)).sum(),
+        bumps=(live & ((roots[first] == BASE) | (roots[second] == BASE))).sum() - (on_target & by_hands).sum(),
         partner_force=force(partner, target),
         surface_force=jnp.stack([force(surface, target), force(surface, partner)]),
         partner_points=jnp.abs(toward) * contact.pos[deepest],

@@ -9,7 +9,7 @@ from jaxtyping import Float, Int
 from mbjax.core.arrays import AnyArray, floats
 from mbjax.sim import poses
 from mbjax.sim.assets.colliders import Shape
-from mbjax.sim.physics.contacts import FURNITURE, SURFACE, Contacts, add_sensors, prop_name
+from mbjax.sim.physics.contacts import SURFACE, Contacts, add_sensors, prop_name
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
 from mbjax.sim.robots.robot import COLLIDER_GROUP, Robot
 from mbjax.sim.scenes.layout import Layout
@@ -53,8 +53,7 @@ class Template:
         _set_options(spec, config)
         _keep_colliders_only(spec)
         spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), **FIXED)
-        others = spec.worldbody.add_body(name=FURNITURE, mocap=style.mocap)
-        surface = others.add_body(name=SURFACE)
+        surface, others = (spec.worldbody.add_body(name=name, mocap=style.mocap) for name in (SURFACE, "furniture"))
         boxes = [_add_slot(others if i else surface, Shape.BOX, FIXED) for i in range(capacity.boxes)]
         props = [_add_prop(spec, prop_name(i), shapes, capacity.jointed) for i, shapes in enumerate(capacity.props)]
         for geom in spec.geoms:

@@ -10,7 +10,7 @@ from mbjax.sim import poses
 from mbjax.sim.assets.asset import WHITE, Texture
 from mbjax.sim.assets.meshes import Look, Mesh
 from mbjax.sim.assets.things import Thing
-from mbjax.sim.physics.contacts import FURNITURE, SURFACE, add_sensors, prop_name
+from mbjax.sim.physics.contacts import SURFACE, add_sensors, prop_name
 from mbjax.sim.robots.robot import COLLIDER_GROUP, LOOKS_GROUP
 from mbjax.sim.scenes.scene import PARTNER, WORLD, Dynamics, Hinges, Scene
 
@@ -35,10 +35,9 @@ def add_contacts(spec: mujoco.MjSpec, scene: Scene, hands: Sequence[str]) -> Non
         _add_prop(spec.worldbody.add_body(name=prop_name(slot)), thing, *take((scene.dynamics, scene.hinges), slot))
     if len(scene.props) <= PARTNER:
         spec.worldbody.add_body(name=prop_name(PARTNER))
-    furniture, number = spec.worldbody.add_body(name=FURNITURE), 0
-    surface = furniture.add_body(name=SURFACE)
+    surface, number = spec.worldbody.add_body(name=SURFACE), 0
     for thing in (*scene.fixtures, *scene.decor):
-        body = furniture.add_body()
+        body = spec.worldbody.add_body()
         for collider in zip(*thing.asset.colliders.moved(thing.pose), strict=True):
             _add_collider(surface if number == scene.surface else body, *collider, SLIPPERY)
             number += 1
