@@ -29,7 +29,10 @@ def test_every_setting_is_documented_under_its_class():
     for first, second in re.findall(r"^\|([^|]*)\|([^|]*)\|", (ROOT / "docs/configs.md").read_text(), re.MULTILINE):
         kind = first.strip(" `") or kind
         documented |= {(kind, field) for field in re.findall(r"`(\w+)`", second)}
-    assert set(settings(mbjax.quickstart_config())) ^ documented == {("MolmoBotConfig", "pointing"), ("SimConfig", "tabletop")}
+    assert set(settings(mbjax.quickstart_config())) ^ documented == {
+        ("MolmoBotConfig", "pointing"),
+        ("SimConfig", "tabletop"),
+    }
 
 
 def test_the_example_config_builds(tmp_path):

@@ -126,7 +126,7 @@ def run_evaluation(
 
 
 def _misleading(simulator: Simulator, drawn: Drawn) -> str:
-    """The instruction with a distractor in place of the target. One that no phrase singles out is named last."""
+    """The instruction with a distractor in place of the target. Its plain name serves if no phrase singles any out."""
     task, objects = simulator.task, drawn.objects
     if task.jointed or len(drawn.scene.props) == len(task.roles):
         raise InputError(

@@ -44,10 +44,8 @@ class Views:
         slots = np.where(among, slots % len(scene.props), -1)
         points, views = np.stack(list(map(self._simulator.points, shots))), {}
         for i, camera in enumerate(self.dataset.embodiment.cameras):
-            focal_px, pose = (
-                camera.height / 2 / np.tan(scene.setup.cameras.fov_y_rad[i] / 2),
-                stored.steps["camera_poses"][steps, i],
-            )
+            focal_px = camera.height / 2 / np.tan(scene.setup.cameras.fov_y_rad[i] / 2)
+            pose = stored.steps["camera_poses"][steps, i]
             intrinsics = np.array(
                 [[focal_px, 0, (camera.width - 1) / 2], [0, focal_px, (camera.height - 1) / 2], [0, 0, 1]]
             )

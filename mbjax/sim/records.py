@@ -36,21 +36,19 @@ def record_step(
         "held": touching & (contacts.with_others == 0),
     }
     of_arms = take(of_arms, 0) if len(robot.arms) == 1 else of_arms
-    return (
-        command.notes
-        | of_arms
-        | {
-            "state": robot.state(observed.joints),
-            "action": command.action,
-            "action_absolute": absolute,
-            "action_delta": absolute - ~robot.actions.grippers * robot.actions.from_joints(joints),
-            "executed": command.executed,
-            "joints": joints,
-            "joint_velocities": facts.reading.joint_velocities,
-            "base_pose": from_se3(root @ base),
-            "camera_poses": from_se3(camera_poses(root @ seen, setup.cameras)),
-            "prop_poses": prop_poses,
-            "opening": openings(facts.layout, prop_poses)[TARGET] * (facts.layout.hinges.travel[TARGET] > 0),
-            "success": success,
-        }
-    )
+    return {
+        **command.notes,
+        **of_arms,
+        "state": robot.state(observed.joints),
+        "action": command.action,
+        "action_absolute": absolute,
+        "action_delta": absolute - ~robot.actions.grippers * robot.actions.from_joints(joints),
+        "executed": command.executed,
+        "joints": joints,
+        "joint_velocities": facts.reading.joint_velocities,
+        "base_pose": from_se3(root @ base),
+        "camera_poses": from_se3(camera_poses(root @ seen, setup.cameras)),
+        "prop_poses": prop_poses,
+        "opening": openings(facts.layout, prop_poses)[TARGET] * (facts.layout.hinges.travel[TARGET] > 0),
+        "success": success,
+    }

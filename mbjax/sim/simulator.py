@@ -68,6 +68,8 @@ class SimConfig:
     def __post_init__(self) -> None:
         if self.own_robot and self.robot != "fr3":
             raise ValueError(f"RobotConfig takes the place of the FR3, not of {self.robot}. Start from an fr3 preset")
+        if self.openings != OpeningsConfig() and not TASKS[self.task].jointed:
+            raise ValueError(f"OpeningsConfig is for the open and door tasks, not for {self.task}")
         for_houses = self.task, self.house, self.objects, self.randomization.texture_folder
         if self.tabletop and for_houses != ("pick", HouseConfig(), ObjectsConfig(), None):
             raise ValueError(
@@ -193,9 +195,9 @@ def _own_robots() -> types.ModuleType:
 
 def _robot(config: SimConfig) -> Robot:
     robot = _own_robots().own_robot(config.own_robot) if config.own_robot else built_in_robot(config.robot)
-    for_wheels = {"the open and door tasks": TASKS[config.task].jointed, "base_frame": config.base_frame != "world"}
     if robot.mobile and config.tabletop:
         raise InputError(f"TabletopConfig is for an arm on a pedestal, and {robot.name} is mobile.")
-    for setting in (setting for setting, used in for_wheels.items() if used and not robot.mobile):
+    if not robot.mobile and (TASKS[config.task].jointed or config.base_frame != "world"):
+        setting = "the open and door tasks" if TASKS[config.task].jointed else "base_frame"
         raise InputError(f"Only a mobile robot has a use for {setting}, and {robot.name} is not one.")
     return robot if config.base_frame == robot.base_frame else dataclasses.replace(robot, base_frame=config.base_frame)

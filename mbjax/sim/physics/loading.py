@@ -59,7 +59,10 @@ def _load_hinges(batch: Batch, template: Template, layout: Layout) -> None:
     axis, travel, stiffness, damping, friction = (field.repeat(2, axis=1) for field in hinges[1:])
     batch.expand("jnt_axis")[joints] = axis
     batch.expand("jnt_range")[joints] = np.stack([np.where(works, 0, -1), travel], axis=-1)
-    batch.expand("jnt_stiffness")[joints], batch.expand("dof_damping")[joints] = stiffness, np.where(works, damping, LOCK_DAMPING)
+    batch.expand("jnt_stiffness")[joints], batch.expand("dof_damping")[joints] = (
+        stiffness,
+        np.where(works, damping, LOCK_DAMPING),
+    )
     batch.expand("dof_frictionloss")[joints] = friction
     batch.expand("dof_armature")[joints] = np.where(works, 0, LOCK_ARMATURE)
 

@@ -52,7 +52,9 @@ def lay_track(now: Situation, moves: Sequence[Move]) -> Track:
     held_at = np.maximum.accumulate(np.where(carrying, np.arange(len(carrying)), grasp))
     swivels = jnp.array([move.swivel_rad for move in moves if move.goal is not None])
     swivel = SO3.from_x_radians(jnp.interp(np.arange(len(carrying)) / KNOTS, np.arange(len(goals)), swivels))
-    return Track(now.root.inverse() @ path @ SE3.from_rotation(swivel), take(path, held_at) @ take(path, grasp).inverse())
+    return Track(
+        now.root.inverse() @ path @ SE3.from_rotation(swivel), take(path, held_at) @ take(path, grasp).inverse()
+    )
 
 
 def navigate(

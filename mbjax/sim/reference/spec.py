@@ -46,12 +46,10 @@ def add_contacts(spec: mujoco.MjSpec, scene: Scene, hands: Sequence[str]) -> Non
 
 def _add_prop(body: mujoco.MjsBody, thing: Thing, dynamics: Dynamics, hinge: Hinges) -> None:
     body.pos, body.quat = np.split(thing.pose, [3])
-    body.explicitinertial, body.ipos, body.mass, body.inertia = (
-        True,
-        dynamics.center,
-        dynamics.mass_kg,
-        dynamics.inertia,
-    )
+    body.explicitinertial = True
+    body.ipos = dynamics.center
+    body.mass = dynamics.mass_kg
+    body.inertia = dynamics.inertia
     if hinge.travel:
         kind, body.gravcomp = mujoco.mjtJoint.mjJNT_SLIDE if hinge.slides else mujoco.mjtJoint.mjJNT_HINGE, 1
         forces = {"stiffness": float(hinge.stiffness), "damping": float(hinge.damping), "frictionloss": hinge.friction}

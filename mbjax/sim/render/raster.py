@@ -48,10 +48,8 @@ def rasterize(source: Source, paint: Callable[[Fragments], Any], width: int, hei
     """
     side = tiling.side
     example, attributes, _ = jax.eval_shape(source.make, source.chunks)
-    (views, chunk_size), layout = (
-        example.volume.shape,
-        jax.tree.structure(([*example.edges], example.nearness, attributes)),
-    )
+    (views, chunk_size) = example.volume.shape
+    layout = jax.tree.structure(([*example.edges], example.nearness, attributes))
     grid = (views, -(-height // side), -(-width // side))
 
     def add_chunk(number: Int[Array, ""], done: tuple[Any, Array, Array]) -> tuple[Any, Array, Array]:

@@ -58,10 +58,8 @@ def draw_cameras(
     kinds, own = choices.get(config.outside, [config.outside]), []
     for mount in robot.mounts:
         camera = robot.model.camera(mount.name)
-        link, pose = (
-            camera.bodyid.item() - 1,
-            _jitter(rng, np.append(camera.pos, camera.quat), mount.shift_m, mount.turn_deg, config.noise),
-        )
+        link = camera.bodyid.item() - 1
+        pose = _jitter(rng, np.append(camera.pos, camera.quat), mount.shift_m, mount.turn_deg, config.noise)
         own.append((link, pose, camera.fovy.item() + config.noise * mount.fov_deg * rng.uniform(-1, 1)))
         if mount.lens and config.min_share:
             in_world = poses.compose(base_pose, poses.compose(posed.links[link], pose))

@@ -68,10 +68,8 @@ def _lay_out(robot: Robot, scene: Scene, props: int) -> Layout:
 
 def _within_reach(robot: Robot, scene: Scene) -> Colliders:
     boxes, base_pose = furniture_boxes(scene.fixtures, scene.decor), scene.setup.base_pose
-    hand, aim = (
-        poses.apply(base_pose, robot.posed(scene.setup.joints).tool),
-        poses.apply(scene.props[0].pose, scene.grasps[0, :3]),
-    )
+    hand = poses.apply(base_pose, robot.posed(scene.setup.joints).tool)
+    aim = poses.apply(scene.props[0].pose, scene.grasps[0, :3])
     route = [hand, aim, *(thing.pose[:3] for thing in scene.props)]
     if robot.mobile:
         route += [np.append(spot, z) for spot in np.linspace(base_pose[:2], aim[:2], 3) for z in (0.2, 1.2)]

@@ -38,10 +38,8 @@ def free_spots(
     """Places around `aim` with a free column from the floor up to `top_m`."""
     distance_m, azimuth = rng.uniform((stance.distance_m[0], 0), (stance.distance_m[1], 2 * np.pi), (tries, 2)).T
     spots = aim[:2] + distance_m[:, None] * np.column_stack([np.cos(azimuth), np.sin(azimuth)])
-    spots, heights = (
-        spots[((room.low < spots) & (spots < room.high)).all(1)],
-        np.arange(0.1, top_m, min(stance.free_radius_m, 0.25)),
-    )
+    spots = spots[((room.low < spots) & (spots < room.high)).all(1)]
+    heights = np.arange(0.1, top_m, min(stance.free_radius_m, 0.25))
     columns = np.column_stack([spots.repeat(len(heights), axis=0), np.tile(heights, len(spots))])
     return spots[boxes.distances(columns).min(0).reshape(-1, len(heights)).min(1) > stance.free_radius_m]
 

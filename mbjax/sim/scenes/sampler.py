@@ -105,10 +105,8 @@ class SceneSampler:
         """Rejects a robot that starts in or near anything, or with its hand under anything. Returns what is in view."""
         base_pose, radii = arrangement.base_pose, self.robot.outline.radius
         hand, arm = poses.apply(base_pose, posed.tool), poses.apply(base_pose, posed.outline)
-        props, boxes = (
-            [prop.thing for prop in arrangement.props],
-            furniture_boxes(arrangement.fixtures, arrangement.decor),
-        )
+        props = [prop.thing for prop in arrangement.props]
+        boxes = furniture_boxes(arrangement.fixtures, arrangement.decor)
         boxes = take(boxes, boxes.distances(hand[None])[:, 0] < CAMERA_RANGE_M)
         way_up = np.linspace(
             hand, np.append(hand[:2], max(hand[2], props[0].pose[2] + 0.2)), 6 * (not self.robot.mobile)

@@ -64,25 +64,17 @@ class Planner:
         if waiting.sum() < min(self.batch, running.sum()):
             return expert
         course, progress = jax.tree.map(np.array, (expert.course, expert.progress))
-        request, unplanned = (
-            Request(layout, configuration, course.grasp.copy(), progress.retries, np.zeros_like(progress.retries)),
-            waiting.copy(),
-        )
+        request = Request(layout, configuration, course.grasp.copy(), progress.retries, np.zeros_like(progress.retries))
+        unplanned = waiting.copy()
 
-        def plan(worlds: Int[np.ndarray, " world"]) -> tuple[Course, Bool[np.ndarray, " world"]]:
-            return take(
-                jax.device_get(self._plan(take(request, pad_rows(worlds, self.batch, "edge")))), slice(len(worlds))
-            )
+        def plan(worlds: Int[np.ndarray, " world"]) -> tuple[np.ndarray, Course, Bool[np.ndarray, " world"]]:
+            found = self._plan(take(request, pad_rows(worlds, self.batch, "edge")))
+            return worlds, *take(jax.device_get(found), slice(len(worlds)))
 
-        for request.round[:] in range(self.config.planning_rounds):
-            batches = (
-                np.split(np.flatnonzero(unplanned), range(self.batch, unplanned.sum(), self.batch))
-                if unplanned.any()
-                else []
-            )
-            for worlds, (found, feasible) in zip(
-                batches, map_ahead(plan, batches, self._threads, 2 * self._threads), strict=True
-            ):
+        for number in range(self.config.planning_rounds):
+            request.round[:], queue = number, np.flatnonzero(unplanned)
+            batches = (queue[start : start + self.batch] for start in range(0, len(queue), self.batch))
+            for worlds, found, feasible in map_ahead(plan, batches, self._threads, 2 * self._threads):
                 for into, rows in zip(jax.tree.leaves(course), jax.tree.leaves(found), strict=True):
                     into[worlds] = rows
                 unplanned[worlds] = ~feasible

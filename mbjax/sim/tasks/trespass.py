@@ -33,10 +33,8 @@ def trespass(
     passed = (segments_hit(start, end, jnp.unstack(core, axis=1)) & (boxes.radius >= 0) & free[:, None]).any()
     if solid_boxes is None:
         return passed * Failure.PASSED_THROUGH
-    centers, outline = (
-        jax.lax.optimization_barrier(to_se3(base_pose) @ outline_centers(robot, link_poses(robot, now.joints))),
-        robot.outline,
-    )
+    centers = jax.lax.optimization_barrier(to_se3(base_pose) @ outline_centers(robot, link_poses(robot, now.joints)))
+    outline = robot.outline
     inside = boxes.distances(centers) < outline.radius[:, None] - DEPTH_M
     has_contacts = outline.solid[:, None] & (np.arange(len(boxes.radius)) < solid_boxes)
     return jnp.select([(inside & ~has_contacts).any(), passed], [Failure.ENTERED_FURNITURE, Failure.PASSED_THROUGH])
