@@ -156,11 +156,13 @@
                       <joint name="left_arm_0" class="arm" axis="0 0.939693 0.34202" range="-3.14159 3.14159"/>
                       <geom class="dark" fromto="-0.09 0 0 0.06 0 0" size="0.048"/>
                       <geom class="dark" fromto="0 0 0 0 -0.075 -0.027" size="0.045"/>
+                      <geom name="left_shoulder" class="collider" type="sphere" pos="0 -0.013 0" size="0.065"/>
                       <geom class="outline" pos="-0.012 -0.013 -0.005" size="0.088"/>
                       <body name="left_arm_1">
                         <inertial mass="1.8814" pos="-0.00183 0.00041 -0.01009" diaginertia="0.003554 0.002966 0.002297" quat="0.7011 -0.0247 -0.0499 0.7109"/>
                         <joint name="left_arm_1" class="arm" axis="1 0 0" range="-0.017453 3.14159"/>
                         <geom class="dark" fromto="0 0 0 0 0 -0.091" size="0.046"/>
+                        <geom name="left_armpit" class="collider" type="sphere" pos="0 0 -0.035" size="0.065"/>
                         <geom class="outline" pos="-0.007 0 -0.035" size="0.094"/>
                         <body name="left_arm_2">
                           <inertial mass="2.3563" pos="0.00066 -0.00039 -0.15743" diaginertia="0.008452 0.008024 0.002931" quat="0.9994 -0.0064 -0.0336 -0.0025"/>
@@ -188,6 +190,7 @@
                               <geom class="shell" fromto="0 0.008 0.088 0 0.04 0.05" size="0.02"/>
                               <geom class="shell" type="box" pos="0 0.043 0.03" size="0.028 0.012 0.032"/>
                               <geom class="shell" fromto="0 0.031 0 0 0.056 0" size="0.032"/>
+                              <geom name="left_cuff" class="collider" type="capsule" fromto="0 0.008 0.075 0 0.036 0.006" size="0.03"/>
                               <geom class="outline" pos="0.002 0.01 0.063" size="0.05"/>
                               <geom class="outline" pos="-0.002 0.038 0.006" size="0.033"/>
                               <body name="left_arm_5">
@@ -196,6 +199,7 @@
                                 <geom class="shell" fromto="0 -0.06 0 0 0.03 0" size="0.032"/>
                                 <geom class="dark" fromto="0 0 -0.035 0 0 -0.08" size="0.042"/>
                                 <geom class="dark" type="box" pos="0.048 0 -0.025" size="0.018 0.018 0.05"/>
+                                <geom name="left_wrist_joint" class="collider" type="sphere" pos="0.009 -0.005 -0.022" size="0.06"/>
                                 <geom class="outline" pos="0.011 -0.005 -0.023" size="0.072"/>
                                 <body name="left_arm_6">
                                   <inertial mass="0.4275" pos="-0.00025 0.0002 -0.10711" diaginertia="0.000489 0.000307 0.000296" quat="-0.0648 0.707 0.0557 0.702"/>
@@ -250,11 +254,13 @@
                       <joint name="right_arm_0" class="arm" axis="0 0.939693 -0.34202" range="-3.14159 3.14159"/>
                       <geom class="dark" fromto="-0.09 0 0 0.06 0 0" size="0.048"/>
                       <geom class="dark" fromto="0 0 0 0 0.075 -0.027" size="0.045"/>
+                      <geom name="right_shoulder" class="collider" type="sphere" pos="0 0.013 0" size="0.065"/>
                       <geom class="outline" pos="-0.012 0.013 -0.005" size="0.088"/>
                       <body name="right_arm_1">
                         <inertial mass="2.2729" pos="-0.00308 -0.00125 -0.01294" diaginertia="0.004477 0.003897 0.002864" quat="0.691 -0.0611 -0.0163 0.7201"/>
                         <joint name="right_arm_1" class="arm" axis="1 0 0" range="-3.14159 0.017453"/>
                         <geom class="dark" fromto="0 0 0 0 0 -0.091" size="0.046"/>
+                        <geom name="right_armpit" class="collider" type="sphere" pos="0 0 -0.035" size="0.065"/>
                         <geom class="outline" pos="-0.007 0 -0.035" size="0.094"/>
                         <body name="right_arm_2">
                           <inertial mass="2.4691" pos="0.00115 -0.00197 -0.16193" diaginertia="0.009845 0.00928 0.003222" quat="0.9983 -0.0391 -0.0389 0.0181"/>
@@ -282,6 +288,7 @@
                               <geom class="shell" fromto="0 -0.008 0.088 0 -0.04 0.05" size="0.02"/>
                               <geom class="shell" type="box" pos="0 -0.043 0.03" size="0.028 0.012 0.032"/>
                               <geom class="shell" fromto="0 -0.031 0 0 -0.056 0" size="0.032"/>
+                              <geom name="right_cuff" class="collider" type="capsule" fromto="0 -0.008 0.075 0 -0.036 0.006" size="0.03"/>
                               <geom class="outline" pos="0.002 -0.01 0.063" size="0.05"/>
                               <geom class="outline" pos="-0.002 -0.038 0.006" size="0.033"/>
                               <body name="right_arm_5">
@@ -290,6 +297,7 @@
                                 <geom class="shell" fromto="0 0.06 0 0 -0.03 0" size="0.032"/>
                                 <geom class="dark" fromto="0 0 -0.035 0 0 -0.08" size="0.042"/>
                                 <geom class="dark" type="box" pos="0.048 0 -0.025" size="0.018 0.018 0.05"/>
+                                <geom name="right_wrist_joint" class="collider" type="sphere" pos="0.009 0.005 -0.022" size="0.06"/>
                                 <geom class="outline" pos="0.011 0.005 -0.023" size="0.072"/>
                                 <body name="right_arm_6">
                                   <inertial mass="0.4275" pos="0.00025 -0.0002 -0.10711" diaginertia="0.000489 0.000307 0.000296" quat="-0.0557 0.702 0.0648 0.707"/>
