@@ -176,7 +176,6 @@ def fresh_world(simulator):
         # The robot's file switches all contacts off by default. Its own parts stay free to overlap one another.
         for geom in spec.geoms:
             geom.userdata, geom.contype, geom.conaffinity = [-1], int(geom.group == COLLIDER_GROUP), 0
-        spec.default.geom.contype = spec.default.geom.conaffinity = 1
         add_contacts(spec, scene, robot.hands)
         if looks:
             add_looks(spec, scene, mounts)

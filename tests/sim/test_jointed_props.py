@@ -75,12 +75,12 @@ def test_a_pushed_flap_turns_and_a_pushed_drawer_slides_as_far_as_geometry_says(
 
 
 @pytest.mark.parametrize("backend", ["c", *DEVICES])
-def test_contacts_tell_each_hand_from_the_body_and_a_wall_from_a_prop(pushed_on, backend):
+def test_contacts_tell_each_hand_from_the_body_and_count_all_else_as_bumps(pushed_on, backend):
     readings = pushed_on(backend)
     assert not readings.fault.any()
     assert np.flatnonzero(readings.contacts.with_robot.any(0)).tolist() == [HINGE, SLIDE, HAND]
     assert np.argwhere(readings.contacts.with_hands.any(0)).tolist() == [[HAND, 0]]
-    assert np.flatnonzero(readings.contacts.bumps.any(0)).tolist() == [WALL]
+    assert np.flatnonzero(readings.contacts.bumps.any(0)).tolist() == [HINGE, SLIDE, WALL]
 
 
 @pytest.mark.parametrize("backend", DEVICES)

@@ -107,7 +107,7 @@ def test_in_plain_mujoco_the_door_opens_and_the_robot_never_touches_a_wall_or_fu
                 touched.update(roots[data.contact.geom].ravel())
         assert {model.body(root).name for root in touched} == {"root", "prop0"}
         assert data.qpos[-1] >= 0.67 * scene.hinges.travel[0]
-        assert model.geom_conaffinity[roots == model.body("furniture").id].all()  # It could have.
+        assert (model.geom_conaffinity[model.body_weldid[model.geom_bodyid] == 0] == 1).all()  # It could have.
 
 
 def test_a_bump_drops_the_experts_attempt(door_simulator, attempts, block, attempt):

@@ -11,7 +11,7 @@ from mbjax.sim.assets import meshes
 from mbjax.sim.assets.asset import WHITE, Asset, Texture
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.things import Thing
-from mbjax.sim.filming import Filmer
+from mbjax.sim.filming import Filmer, FilmSet
 from mbjax.sim.render.raster import Tiling
 from mbjax.sim.render.renderer import NOTHING, Backdrop, RenderConfig, Renderer, Shots, as_bytes
 from mbjax.sim.render.stage import Lighting, build_stage
@@ -126,12 +126,26 @@ def test_tuning_does_not_change_the_picture(simulator, shots, frames, change):
     assert np.mean(np.abs(pictures.astype(int) - as_bytes(frames[3].color)) <= 1) > 0.999
 
 
+def test_redrawing_only_what_changed_gives_the_whole_picture(simulator, shots, frames):
+    takes = [(simulator.filmer.build_set(scene), now) for scene, now in shots]
+    assert all(np.asarray(on.plate.valid).tolist() == [True, False] for on, _ in takes)
+    patched = np.array(list(simulator.filmer.film(takes, np.copy)), int)
+    whole = np.concatenate([as_bytes(item.color).reshape(-1, *patched.shape[1:]) for item in frames])
+    assert np.mean(np.abs(patched - whole).max(-1) > 1) < 2e-4  # Ties between equally near triangles.
+
+
 def test_the_renderer_lowers_for_tpu(simulator, shots):
     (scene, now), tuning = shots[0], tune_for("tpu", 624, 352)
     filmer = Filmer(simulator.robot, Renderer(RenderConfig(), 624, 352, tuning))
     batch = take(now._replace(prop_poses=pad_rows(now.prop_poses[0], MAX_PROPS)[None]), [0] * tuning.shots)
-    leaves, structure = jax.tree.flatten((simulator.filmer.build_set(scene), batch))
-    draw = jax.jit(lambda leaves: tuple(filmer.draw(*structure.unflatten(leaves))))
+    leaves, structure = jax.tree.flatten((simulator.filmer.build_set(scene)[:2], batch))
+
+    @jax.jit
+    def draw(leaves):
+        (stage, rig), configurations = structure.unflatten(leaves)
+        on = FilmSet(stage, rig, *filmer._backdrop(stage, rig))
+        return tuple(filmer.draw(on, configurations, on.plate))
+
     exported = jax.export.export(draw, platforms=["tpu"])(leaves)
     assert [out.shape for out in exported.out_avals] == [(tuning.shots, 2, 352, 624)] * 3
 

@@ -16,7 +16,8 @@ from mbjax.sim.scenes.scene import PARTNER, WORLD, Dynamics, Hinges, Scene
 
 SLIPPERY = (0.01, 0, 0)  # MuJoCo takes the larger of two frictions, so with this a prop's own applies to furniture.
 # As stiff as the maker's finger pads. At MuJoCo's default, what falls 10 cm sinks through the floor of a pot.
-RIGID = {"solref": (0.004, 1), "solimp": (0.95, 0.99, 0.001, 0.5, 2), "group": COLLIDER_GROUP}
+RIGID = {"solref": (0.004, 1), "solimp": (0.95, 0.99, 0.001, 0.5, 2)}
+SOLID = {"contype": 1, "conaffinity": 1, "group": COLLIDER_GROUP, **RIGID}
 ROBOT_BIT = 2
 LIGHT_DISTANCE_M = 1.2
 
@@ -30,7 +31,7 @@ def add_contacts(spec: mujoco.MjSpec, scene: Scene, hands: Sequence[str]) -> Non
     for geom in spec.geoms:
         geom.contype |= ROBOT_BIT * bool(geom.contype)
     spec.compiler.degree = False
-    spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), friction=SLIPPERY, **RIGID)
+    spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), friction=SLIPPERY, **SOLID)
     for slot, thing in enumerate(scene.props):
         _add_prop(spec.worldbody.add_body(name=prop_name(slot)), thing, *take((scene.dynamics, scene.hinges), slot))
     if len(scene.props) <= PARTNER:
@@ -106,7 +107,7 @@ def add_thing(spec: mujoco.MjSpec, body: mujoco.MjsBody, thing: Thing, number: i
 def _add_collider(
     body: mujoco.MjsBody, shape: int, size: np.ndarray, pose: poses.Pose, friction: tuple[float, ...]
 ) -> mujoco.MjsGeom:
-    return body.add_geom(type=mujoco.mjtGeom(shape), size=size, pos=pose[:3], quat=pose[3:], friction=friction, **RIGID)
+    return body.add_geom(type=mujoco.mjtGeom(shape), size=size, pos=pose[:3], quat=pose[3:], friction=friction, **SOLID)
 
 
 def _add_mesh(spec: mujoco.MjSpec, name: str, mesh: Mesh) -> None:

@@ -23,8 +23,8 @@ CATEGORIES = (
         DEVICE,
         190,
         LONG,
-        [block(142, 68, 14, 9)],
-        trim=[Panel(116, 54, at=(0, 0, 14.5), paint=PICTURE)],
+        [block(132, 62, 14, 9)],
+        trim=[Panel(108, 49, at=(0, 0, 14.5), paint=PICTURE)],
         picture=icons,
     ),
     Category(
