@@ -99,7 +99,8 @@ class Filmer:
         jobs = itertools.chain.from_iterable(itertools.starmap(cut_up, takes))
         # The first job runs alone, or every thread would compile it.
         yield from run(next(jobs))
-        for results in map_ahead(run, jobs, usable_cores(), 2 * usable_cores()):
+        threads = usable_cores() + 1  # The spare one fills the gaps in which another waits for the interpreter.
+        for results in map_ahead(run, jobs, threads, 3 * threads):
             yield from results
 
     def _cut(self, configurations: Configuration) -> Iterator[tuple[Configuration, int]]:

@@ -19,7 +19,7 @@ OPENING_M, FINGER_M = 0.085, 0.03  # The gap between the open fingers, and the r
 PAD_HALF_M, TIP_M = 0.011, 0.019  # Half of a pad's width, and how far it reaches past the tool's center.
 THROAT_M = 0.027  # Anything deeper in the hand than this meets the linkage of the fingers.
 FLOOR_CLEARANCE_M = 0.003
-MIN_BITE_M = 0.0045
+MIN_BITE_M = 0.006  # Under the middle of a pad. What only its corner catches, a real hand drops.
 DRAW_BACK_M = 0.0135  # A linkage such as the 2F-85's is this much shorter open than closed.
 SPACING_M, MAX_POINTS = 0.006, 700
 TILTS_RAD = np.radians([0, 30, -30, 60, -60, 90, -90, 180])
@@ -56,7 +56,9 @@ def find_grasps(colliders: Colliders) -> Float[np.ndarray, "grasp 7"]:
     touches = [pinched & (side * y > half_width - 0.001) & (side * facing > ALIGNED) for side in (1, -1)]
     in_the_way = (np.abs(x) < PAD_HALF_M + 0.004) & (z < TIP_M) & (np.abs(np.abs(y) - 0.056) < 0.056 - MAX_WIDTH_M / 2)
     bite = TIP_M - MIN_BITE_M - DRAW_BACK_M * np.abs(2 * half_width / OPENING_M) ** 2.5
-    holds = ~in_the_way.any(1) & np.all([(touch & (z < bite)).any(1) for touch in touches], axis=0)
+    holds = ~in_the_way.any(1) & np.all(
+        [(touch & (z < bite) & (np.abs(x) < PAD_HALF_M / 2)).any(1) for touch in touches], axis=0
+    )
 
     positions = centers + axes[..., 2] * depth[:, None] + axes[..., 1] * (low + high)[:, None] / 2
     grasps = np.column_stack([positions, Rotation.from_matrix(axes, assume_valid=True).as_quat(scalar_first=True)])

@@ -28,7 +28,7 @@ def tune_for(platform: str, width: int, height: int) -> Tuning:
     """A CPU wants work that stays in its cache, and an accelerator wants much at once."""
     small = width * height <= SMALL_IMAGE_PX
     if platform == "cpu":
-        tiling = Tiling(side=16, turn=8, group=4) if small else Tiling(side=32, turn=4, group=4)
+        tiling = Tiling(side=16, turn=8, group=4) if small else Tiling(side=32, turn=8, group=2)
         return Tuning(
             shots=1,
             views=1,

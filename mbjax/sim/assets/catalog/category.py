@@ -18,6 +18,8 @@ from mbjax.sim.assets.item import Item, Use
 
 METERS_PER_MM = 0.001
 SMALLEST_SCALE = 0.86
+# The 2F-85's fingers draw back as they open, and miss anything that is wider and flatter than this.
+WIDE_M, MIN_WIDE_HEIGHT_M = 0.035, 0.019
 
 # The most by which a variant is also squeezed along x, y and z. Flat things keep the height that fingers need.
 RIGID = (0.0, 0.0, 0.0)
@@ -46,6 +48,9 @@ class Category:
     def build(self, variant: int) -> Item:
         rng = np.random.default_rng([variant, *self.nouns[0].encode()])
         scale = rng.uniform(SMALLEST_SCALE, 1) * (1 - rng.random(3) * self.squeeze)
+        _, width_m, height_m = np.ptp(self._colliders.bounds(), axis=0) * scale * METERS_PER_MM
+        if "pickup" in self.uses and width_m > WIDE_M:
+            scale[2] *= max(1, MIN_WIDE_HEIGHT_M / height_m)
         parts = [*self.body, *self.trim, *(extra for extra in self.extras if rng.random() < 0.5)]
         accents = draw_accents(rng)
         solid = _scaled(self._colliders, scale * METERS_PER_MM)
