@@ -7,6 +7,8 @@ import pytest
 from mbjax.core.control import Failure
 from mbjax.sim import poses
 from mbjax.sim.planning.plan import Phase
+from mbjax.sim.scenes.scene import Configuration
+from mbjax.sim.tasks.planner import Request
 
 DOORS = 8
 DELTAS, GRIPPERS = np.r_[0:10, 11:18], [10, 18]
@@ -108,6 +110,13 @@ def test_in_plain_mujoco_the_door_opens_and_the_robot_never_touches_a_wall_or_fu
         assert {model.body(root).name for root in touched} == {"root", "prop0"}
         assert data.qpos[-1] >= 0.67 * scene.hinges.travel[0]
         assert (model.geom_conaffinity[model.body_weldid[model.geom_bodyid] == 0] == 1).all()  # It could have.
+
+
+def test_planning_calls_no_lapack_which_deadlocks_when_all_threads_do(door_simulator, attempts):
+    layout, zero = door_simulator.lay_out([attempts[0].scene]), np.zeros(1, np.int32)
+    start = Configuration(layout.setup.joints, layout.prop_poses)
+    lowered = door_simulator.planner._plan.lower(Request(layout, start, layout.prop_poses[:, 0], zero, zero))
+    assert "lapack" not in lowered.as_text()
 
 
 def test_a_bump_drops_the_experts_attempt(door_simulator, attempts, block, attempt):

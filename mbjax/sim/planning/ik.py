@@ -100,7 +100,10 @@ def shorten(step: Float[Array, "dof batch"], longest: Float[Array, ""] | float) 
 
 
 def solve_positive(matrix: Float[Array, "n n batch"], vector: Float[Array, "n batch"]) -> Float[Array, "n batch"]:
-    """Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix."""
+    """Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix.
+
+    JAX's own solvers call LAPACK on a CPU. That blocks a thread of XLA's pool, so plans on all threads can deadlock.
+    """
 
     def eliminate(pivot: Array, rows: Array) -> Array:
         row = rows[pivot] / rows[pivot, pivot][None]

@@ -12,6 +12,7 @@ from jaxtyping import Array, Bool, Float
 from mbjax.core.arrays import take
 from mbjax.sim.planning.chain import Chain, Postures
 from mbjax.sim.planning.collision import Obstacles
+from mbjax.sim.planning.ik import solve_positive
 from mbjax.sim.planning.proximity import Proximity, limit_spring, repulsion, survey
 
 APPROACH_KNOTS, WAVES = 16, 5
@@ -60,8 +61,8 @@ def optimize(
         curvature = jnp.einsum("tvw,ijtb->bviwj", products, curvature).reshape(batch, WAVES * dof, -1)
         descent = jnp.einsum("tw,itb->bwi", sampled_waves, descent).reshape(batch, -1)
         descent -= stiffness * amplitudes.reshape(batch, -1)
-        factor = jax.scipy.linalg.cho_factor(curvature + np.diag(stiffness[0] + DAMPING)[None])
-        step = jax.scipy.linalg.cho_solve(factor, descent[..., None]).reshape(amplitudes.shape)
+        curvature += np.diag(stiffness[0] + DAMPING)[None]
+        step = solve_positive(curvature.transpose(1, 2, 0), descent.T).T.reshape(amplitudes.shape)
         return amplitudes + step / jnp.maximum(jnp.abs(step).max((1, 2), keepdims=True) / longest, 1), None
 
     # Ever shorter steps end the chatter of spheres that enter and leave the margin.
