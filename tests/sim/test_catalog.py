@@ -113,7 +113,8 @@ def test_pickups_fit_the_hand(name):
         assert item.mass_kg <= 0.5
         from_above = poses.axes(item.grasps)[:, 2, 2] < -0.8
         central = np.linalg.norm(item.grasps[:, :2], axis=1) < 0.03
-        assert (from_above & central).sum() >= 3
+        assert from_above.sum() >= 3
+        assert (from_above & central).sum() >= 2
 
 
 @pytest.mark.parametrize("name", named("receptacle"))

@@ -82,6 +82,13 @@ def test_the_margin_filter_keeps_clear_phrases_and_favors_the_clearest(weigh):
     assert weigh({"pen": (0.1, 0.9), "blue pen": (0.6, 0.5), "blue object": (0.6, 0.5)}, index=1) == {"pen": 1}
 
 
+def test_probabilities_from_a_single_precision_model_can_be_drawn_from(weigh):
+    cosines = np.random.default_rng(0).uniform((0.15, 0), (0.2, 0.1), (4, 2)).astype(np.float32)
+    shares = weigh(dict(zip(("mug", "red mug", "cup", "red cup"), cosines, strict=True)))
+    assert len(shares) == 4
+    assert sum(shares.values()) == pytest.approx(1, abs=1e-12)
+
+
 def test_alone_the_margin_is_the_cosine(weigh):
     assert weigh({"mug": (0.2,), "cup": (0.2,)}, count=1) == pytest.approx({"mug": 0.5, "cup": 0.5})
 

@@ -81,6 +81,6 @@ def weigh_phrases(
         kept = (margins >= config.min_margin) & (rows[:, index] >= config.min_similarity)
         # Every candidate is true, so where the model doubts them all, the least doubtful will do.
         kept = np.flatnonzero(kept) if kept.any() else [margins.argmax()]
-        shares = scipy.special.softmax(margins[kept] / config.temperature)
+        shares = scipy.special.softmax(margins[kept].astype(float) / config.temperature)
         weighed.append([(own[i], float(share)) for i, share in zip(kept, shares, strict=True)])
     return weighed
