@@ -60,7 +60,7 @@ def main(
     preset: str = "fr3/place",
     *,
     without_images: tuple[int, int] = (1024, 64),
-    with_images: tuple[int, int] = (64, 6),
+    with_images: tuple[int, int] = (128, 4),
     seed: int = 0,
     gin: tuple[str, ...] = (),
 ) -> None:
