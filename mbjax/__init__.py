@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mbjax.cli.presets import train_config as train_config
     from mbjax.core.episode import Observation as Observation
     from mbjax.core.errors import InputError as InputError
+    from mbjax.core.hosts import join_hosts as join_hosts
     from mbjax.core.language import varied_instruction as varied_instruction
     from mbjax.data.dataset import Dataset as Dataset
     from mbjax.jobs.evaluate import evaluate as evaluate
@@ -31,6 +32,7 @@ _MODULES = {
     "add_objects": "jobs.objects",
     "Dataset": "data.dataset",
     "InputError": "core.errors",
+    "join_hosts": "core.hosts",
     "Observation": "core.episode",
     "Views": "jobs.views",
     "varied_instruction": "core.language",

@@ -1,6 +1,8 @@
 """What all commands share: common options, progress on stderr and results on stdout."""
 
 import contextlib
+import contextvars
+import dataclasses
 import json
 import sys
 import time
@@ -11,7 +13,8 @@ import rich.console
 import rich.progress
 from cyclopts import Parameter
 
-from mbjax.core.progress import Progress
+from mbjax.core.compilation import keep_compiled_programs
+from mbjax.core.progress import Progress, silent
 
 LOG_EVERY_S = 30
 
@@ -33,6 +36,28 @@ Reference = Annotated[
     bool, Parameter(negative=(), help="Use stock MuJoCo with the maker's robot model, and its OpenGL renderer.")
 ]
 
+
+@Parameter(name="*", group="Several hosts")
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class HostOptions:
+    """Every command takes these.
+
+    Args:
+        coordinator: The address of host 0, as HOST:PORT, for a job on several hosts.
+        num_hosts: How many processes run this command together.
+        host_id: Which of them this is, from 0.
+        cluster: Detect those three from Cloud TPU or Slurm.
+        host_timeout: How many seconds a host waits for the others before it gives up. The default is 1800.
+    """
+
+    coordinator: str | None = None
+    num_hosts: int | None = None
+    host_id: int | None = None
+    cluster: Literal["tpu", "slurm"] | None = None
+    host_timeout: int | None = None
+
+
+host_options = contextvars.ContextVar[HostOptions | None]("host_options", default=None)
 stderr = rich.console.Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
@@ -40,13 +65,23 @@ def backend_override(backend: str | None) -> list[str]:
     return [f"PhysicsConfig.backend = {backend!r}"] if backend else []
 
 
-def run_job(job: Callable[[Progress], Any], as_json: bool) -> None:
-    """Runs a job that returns a record, and prints that. Whatever libraries print meanwhile goes to stderr."""
+def run_job(job: Callable[[Progress], Any], as_json: bool) -> Any:
+    """Runs a job that returns a record, and prints that on the leading host. What libraries print goes to stderr."""
+    from mbjax.core import hosts
     from mbjax.core.config import to_plain
 
-    with contextlib.redirect_stdout(sys.stderr), _bars() if stderr.is_terminal else _lines() as progress:
-        result = job(progress)
-    show(to_plain(result), as_json)
+    keep_compiled_programs()
+    given = host_options.get() or HostOptions()
+    timeout_s = hosts.TIMEOUT_S if given.host_timeout is None else given.host_timeout
+    with (
+        contextlib.redirect_stdout(sys.stderr),
+        hosts.join_hosts(given.coordinator, given.num_hosts, given.host_id, cluster=given.cluster, timeout_s=timeout_s),
+        _bars() if stderr.is_terminal else _lines() as progress,
+    ):
+        result = job(progress if hosts.leads() else silent)
+    if hosts.leads():
+        show(to_plain(result), as_json)
+    return result
 
 
 def show(result: dict[str, Any], as_json: bool) -> None:

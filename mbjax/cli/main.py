@@ -3,20 +3,23 @@
 import logging
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import cyclopts
+from cyclopts import Parameter
 
-from mbjax.cli import configs, evaluate, export, generate, inspect, objects, quickstart, replay, train
-from mbjax.cli.console import stderr
+from mbjax.cli import configs, console, evaluate, export, generate, inspect, objects, quickstart, replay, train
+from mbjax.cli.console import HostOptions, stderr
 from mbjax.core.errors import InputError
 
 COMMANDS = (quickstart, configs, generate, inspect, replay, train, evaluate, export)
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
-class _Warnings(logging.Handler):
+class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        stderr.print(f"Warning: {record.getMessage()}")
+        kind = f"{record.levelname.title()}: " if record.levelno > logging.INFO else ""
+        stderr.print(kind + record.getMessage())
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -30,11 +33,20 @@ def main(arguments: Sequence[str] | None = None) -> None:
         app.command(module.run, name=module.__name__.rpartition(".")[2], sort_key=place)
     objects.app.sort_key = len(COMMANDS)
     app.command(objects.app)
+
+    @app.meta.default
+    def launch(
+        *tokens: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)], hosts: HostOptions | None = None
+    ) -> None:
+        console.host_options.set(hosts)
+        app(tokens)
+
     logger = logging.getLogger("mbjax")
-    logger.handlers = [_Warnings()]
+    logger.handlers = [_Messages()]
+    logger.setLevel(logging.INFO)
     logger.propagate = False
     try:
-        app(arguments)
+        app.meta(arguments)
     except (InputError, OSError) as error:
         stderr.print(f"Error: {error}")
         sys.exit(BAD_INPUT)

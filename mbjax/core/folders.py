@@ -4,12 +4,14 @@ import contextlib
 import importlib.metadata
 import json
 import os
+import time
 from collections.abc import Collection, Generator
 from typing import Any, TypeVar
 
 import filelock
 from etils import epath
 
+from mbjax.core import hosts
 from mbjax.core.config import differences, from_plain
 from mbjax.core.errors import InputError
 
@@ -17,6 +19,7 @@ T = TypeVar("T")
 
 FORMAT_VERSION = 1  # Of runs, exports and object libraries.
 SETTINGS, LOCK, PARTIAL = "settings.json", ".lock", ".partial"
+VISIBLE_S = 5  # A network file system may take a moment to show another host's file.
 RECORDED_PACKAGES = ("mbjax", "jax", "flax", "mujoco-mjx", "numpy")
 
 
@@ -33,8 +36,19 @@ def claim_folder(
     """Holds a folder that is new, empty, or left by a job with the same settings. It never takes over any other.
 
     Until some file matches the pattern `results`, there is nothing to lose, and any setting may change.
+    All hosts of a job call this together. The leader holds the folder until the last of them is done with it.
     """
     folder = local_path(path)
+    with contextlib.ExitStack() as held:
+        hosts.on_leader("claiming a folder", lambda: held.enter_context(_claim(folder, settings, results, may_change)))
+        if hosts.count() > 1:
+            _require_shared(folder, settings)
+        yield folder
+        hosts.barrier("leaving a folder")
+
+
+@contextlib.contextmanager
+def _claim(folder: epath.Path, settings: dict[str, Any], results: str, may_change: Collection[str]) -> Generator[None]:
     stored = folder / SETTINGS
     if folder.exists() and not stored.exists() and (not folder.is_dir() or any(map(_is_content, folder.iterdir()))):
         raise InputError(f"{folder} already holds something else. Choose a new or empty folder.")
@@ -54,7 +68,7 @@ def claim_folder(
             if any(folder.glob(results)):
                 _require_same(folder, old, settings, may_change)
         write_whole(stored, json.dumps(settings, indent=1))
-        yield folder
+        yield
     finally:
         lock.release()
 
@@ -84,6 +98,19 @@ def read_record(kind: type[T], path: epath.Path, version: int = FORMAT_VERSION) 
 
 def package_versions() -> dict[str, str]:
     return {name: importlib.metadata.version(name) for name in RECORDED_PACKAGES}
+
+
+def _require_shared(folder: epath.Path, settings: dict[str, Any]) -> None:
+    """Every host must see the leader's folder, and have been given the leader's settings."""
+    deadline = time.monotonic() + VISIBLE_S
+    while not (visible := (folder / SETTINGS).exists()) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    reports = hosts.gather("checking a folder", [visible, settings])
+    for host, (sees, given) in enumerate(reports):
+        if not sees:
+            raise InputError(f"Host {host} cannot see what host 0 wrote to {folder}. Use a shared folder.")
+        if change := next(differences(reports[0][1], given), None):
+            raise InputError("{} is {!r} on host 0 but {!r} on host {}.".format(*change, host))
 
 
 def _is_content(path: epath.Path) -> bool:

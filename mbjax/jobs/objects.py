@@ -15,6 +15,7 @@ from typing import Literal
 import numpy as np
 from etils import epath
 
+from mbjax.core import hosts
 from mbjax.core.arrays import digest_of
 from mbjax.core.config import checked, record, to_json
 from mbjax.core.errors import InputError
@@ -75,6 +76,7 @@ def add_objects(
 ) -> Added:
     """Imports mesh files, and folders of them. A file that cannot be used is listed, and the rest go on."""
     started = time.monotonic()
+    hosts.require_one("objects add")
     if scale is not None and size_m is not None:
         raise InputError("Pass --scale or --size, not both.")
     options = Options(scale=scale, size_m=size_m, up=up, name=name, uses=tuple(uses), mass_kg=mass_kg)
