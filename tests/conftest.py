@@ -10,6 +10,7 @@ import jax
 import mujoco
 import numpy as np
 import pytest
+from support import cloud_storage
 
 import mbjax
 from mbjax.core.arrays import tree_digest
@@ -28,6 +29,7 @@ from mbjax.sim.scenes.storage import SceneReader, rounded, scene_arrays
 from mbjax.sim.simulator import Simulator
 
 jax.config.update("jax_num_cpu_devices", 2)  # So that every training test runs on a real mesh.
+os.environ.setdefault("MBJAX_DEVICES", "1")  # Each would compile the simulator anew. tests/test_pod.py uses both.
 
 # Each image size is compiled apart, so houses share one, bare tables another, and the RB-Y1 a third.
 IN_A_HOUSE = ("CameraConfig.width = 120", "CameraConfig.height = 68", "RenderConfig.shadow_side = 64")
@@ -52,6 +54,21 @@ def shared_parts():
         for name in ("Planner", "Renderer", "Filmer"):
             patch.setattr(simulator_module, name, functools.cache(getattr(simulator_module, name)))
         yield
+
+
+@pytest.fixture(scope="session")
+def storage():
+    """A stand-in for Cloud Storage. Subprocesses reach it too."""
+    with cloud_storage.serve() as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(storage, tmp_path, monkeypatch):
+    """The gs:// path of a new folder there, with an empty cache of downloads."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    yield storage.new_folder()
+    assert not storage.unexpected
 
 
 @pytest.fixture(scope="session")

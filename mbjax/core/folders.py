@@ -4,6 +4,7 @@ import contextlib
 import importlib.metadata
 import json
 import os
+import re
 import time
 from collections.abc import Collection, Generator
 from typing import Any, TypeVar
@@ -11,7 +12,7 @@ from typing import Any, TypeVar
 import filelock
 from etils import epath
 
-from mbjax.core import hosts
+from mbjax.core import hosts, leases, remote
 from mbjax.core.config import differences, from_plain
 from mbjax.core.errors import InputError
 
@@ -29,6 +30,24 @@ def local_path(path: epath.PathLike) -> epath.Path:
     return epath.Path(os.path.expanduser(path))
 
 
+def any_path(path: epath.PathLike) -> epath.Path:
+    """A local path, or one in Cloud Storage."""
+    if not remote.is_remote(path):
+        if "://" in os.fspath(path):
+            raise InputError(f"Cannot use {path}: it must be a local or mounted path, or start with {remote.SCHEME}.")
+        return local_path(path)
+    if not re.fullmatch(r"gs://[a-z0-9][a-z0-9._-]+[a-z0-9](/[^*?\[\]#]*)?", os.fspath(path)):
+        raise InputError(f"{path} must look like gs://bucket/folder, without any of * ? [ ] #.")
+    with remote.failures_named("reach", path):
+        remote.connect(path).exists(os.fspath(path))
+    return epath.Path(path)
+
+
+def absolute(path: epath.Path) -> epath.Path:
+    """For Orbax. `resolve` would take a remote path for a relative one."""
+    return path if remote.is_remote(path) else path.resolve()
+
+
 @contextlib.contextmanager
 def claim_folder(
     path: epath.PathLike, settings: dict[str, Any], results: str, may_change: Collection[str] = ()
@@ -38,7 +57,7 @@ def claim_folder(
     Until some file matches the pattern `results`, there is nothing to lose, and any setting may change.
     All hosts of a job call this together. The leader holds the folder until the last of them is done with it.
     """
-    folder = local_path(path)
+    folder = any_path(path)
     with contextlib.ExitStack() as held:
         hosts.on_leader("claiming a folder", lambda: held.enter_context(_claim(folder, settings, results, may_change)))
         if hosts.count() > 1:
@@ -52,13 +71,7 @@ def _claim(folder: epath.Path, settings: dict[str, Any], results: str, may_chang
     stored = folder / SETTINGS
     if folder.exists() and not stored.exists() and (not folder.is_dir() or any(map(_is_content, folder.iterdir()))):
         raise InputError(f"{folder} already holds something else. Choose a new or empty folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / LOCK, blocking=False)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"Another job is writing to {folder}.") from None
-    try:
+    with _locked(folder):
         if stored.exists():
             old = read_json(stored)
             if not isinstance(old, dict) or old.get("job") != settings["job"]:
@@ -69,15 +82,41 @@ def _claim(folder: epath.Path, settings: dict[str, Any], results: str, may_chang
                 _require_same(folder, old, settings, may_change)
         write_whole(stored, json.dumps(settings, indent=1))
         yield
-    finally:
-        lock.release()
+
+
+@contextlib.contextmanager
+def _locked(folder: epath.Path) -> Generator[None]:
+    with contextlib.ExitStack() as held:
+        try:
+            if remote.is_remote(folder):
+                held.enter_context(leases.lease(folder / LOCK))
+            else:
+                folder.mkdir(parents=True, exist_ok=True)
+                held.enter_context(filelock.FileLock(folder / LOCK, blocking=False))
+        except (filelock.Timeout, leases.Taken):
+            raise InputError(f"Another job is writing to {folder}.") from None
+        yield
 
 
 def write_whole(path: epath.Path, content: str | bytes) -> None:
     """A reader sees the old file or the new one, never a part."""
+    content = content.encode() if isinstance(content, str) else content
+    if remote.is_remote(path):
+        return remote.put(path, content)
     partial = path.with_name(path.name + PARTIAL)
-    partial.write_bytes(content.encode() if isinstance(content, str) else content)
+    try:
+        partial.write_bytes(content)
+        flush_to_disk(partial)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise OSError(error.errno, f"Cannot write {path}: {error.strerror}") from None
     partial.replace(path)
+
+
+def flush_to_disk(path: epath.Path) -> None:
+    """Or a machine that loses power could keep a later file and not this one. Some disks report being full only now."""
+    with open(path, "rb") as file:
+        os.fsync(file)
 
 
 def read_json(path: epath.Path) -> Any:
@@ -105,12 +144,9 @@ def _require_shared(folder: epath.Path, settings: dict[str, Any]) -> None:
     deadline = time.monotonic() + VISIBLE_S
     while not (visible := (folder / SETTINGS).exists()) and time.monotonic() < deadline:
         time.sleep(0.2)
-    reports = hosts.gather("checking a folder", [visible, settings])
-    for host, (sees, given) in enumerate(reports):
-        if not sees:
-            raise InputError(f"Host {host} cannot see what host 0 wrote to {folder}. Use a shared folder.")
-        if change := next(differences(reports[0][1], given), None):
-            raise InputError("{} is {!r} on host 0 but {!r} on host {}.".format(*change, host))
+    if not all(seen := hosts.gather("checking a folder", visible)):
+        raise InputError(f"Host {seen.index(False)} cannot see what host 0 wrote to {folder}. Use a shared folder.")
+    hosts.require_same("settings", settings)
 
 
 def _is_content(path: epath.Path) -> bool:

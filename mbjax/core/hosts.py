@@ -23,7 +23,7 @@ import jax
 import pydantic
 from jax._src import clusters, distributed  # JAX has no public name for its coordinator's client.
 
-from mbjax.core.config import Count, checked, record
+from mbjax.core.config import Count, checked, differences, record
 from mbjax.core.errors import InputError
 
 Cluster = Literal["tpu", "slurm"]
@@ -127,6 +127,14 @@ def gather(name: str, value: Any) -> list[Any]:
 def share(name: str, value: Any) -> Any:
     """The leader's value, on every host."""
     return gather(name, value if leads() else None)[0]
+
+
+def require_same(what: str, value: Any) -> None:
+    """Hosts that disagree on this would wait for one another forever, or write nonsense."""
+    values = gather("comparing notes", {what: value})
+    for host, own in enumerate(values):
+        if change := next(differences(values[0], own), None):
+            raise InputError("{} is {!r} on host 0 but {!r} on host {}.".format(*change, host))
 
 
 def on_leader(name: str, function: Callable[[], Any]) -> Any:

@@ -1,6 +1,7 @@
 """Reads a data set."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,11 +9,22 @@ import safetensors.numpy
 from etils import epath
 from jaxtyping import Float, UInt8
 
+from mbjax.core.arrays import digest_of
 from mbjax.core.episode import Episode
 from mbjax.core.errors import InputError
-from mbjax.core.folders import local_path, read_record
+from mbjax.core.folders import any_path, read_record
 from mbjax.core.images import decode_jpeg
-from mbjax.data.format import INDEX, MANIFEST, POINTS, SHARDS, VERSION, Manifest, unpack_episode
+from mbjax.data.format import (
+    INDEX,
+    MANIFEST,
+    POINTS,
+    SHARDS,
+    VERSION,
+    Manifest,
+    ShardMarker,
+    shard_path,
+    unpack_episode,
+)
 from mbjax.data.records import Records
 
 
@@ -20,7 +32,7 @@ class Dataset:
     """A sequence of episodes. Opening one reads only its manifest and index."""
 
     def __init__(self, path: epath.PathLike) -> None:
-        self.folder = folder = local_path(path)
+        self.folder = folder = any_path(path)
         if not (folder / MANIFEST).exists():
             if (folder / SHARDS).exists():
                 raise InputError(f"The data set {folder} is unfinished. Run the command that started it again.")
@@ -60,6 +72,23 @@ class Dataset:
     def asset(self, name: str) -> dict[str, np.ndarray]:
         """The arrays of a mesh or texture that an episode's scene names."""
         return safetensors.numpy.load(self._assets[self._asset_numbers[name]])
+
+    def check_files(self) -> None:
+        """Names the first shard that is missing or cut short, without reading any records."""
+        for records in (self._episodes, self._assets, self._frames)[: 2 + self.manifest.has_images]:
+            records.check_files()
+
+    def verify(self) -> None:
+        """Reads every record against its checksum, and each episode against the digest that it was written with."""
+        numbers = itertools.count()
+        for shard in range(len(self.manifest.shard_episodes)):
+            marker = shard_path(self.folder, shard, "json")
+            for digest, episode in zip(read_record(ShardMarker, marker).digests, numbers, strict=False):
+                steps = range(*self.first_steps[episode : episode + 2]) if self.manifest.has_images else ()
+                if digest_of([self._episodes[episode], *(self._frames[step] for step in steps)]) != digest:
+                    raise InputError(f"The shard {marker.with_suffix('')} is damaged: episode {episode} has changed.")
+        for number in range(len(self._assets)):
+            self._assets[number]
 
     def require_images(self) -> None:
         if not self.manifest.has_images:

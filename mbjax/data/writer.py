@@ -1,6 +1,7 @@
 """Writes a data set a whole shard at a time, so that a stop at any moment loses only the shard in progress."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
@@ -8,14 +9,19 @@ from typing import Any, Protocol
 import numpy as np
 from etils import epath
 
+from mbjax.core import hosts
 from mbjax.core.arrays import digest_of
-from mbjax.core.config import to_json
+from mbjax.core.config import from_plain, to_json, to_plain
 from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import Episode
+from mbjax.core.errors import InputError
 from mbjax.core.folders import package_versions, read_record, write_whole
+from mbjax.core.threads import map_ahead
 from mbjax.data import format as files
 from mbjax.data.records import Records, record_writer
 from mbjax.data.statistics import measure, spread_over
+
+READING_THREADS = 16  # Each remote marker is a round trip.
 
 
 class Storable(Protocol):
@@ -35,8 +41,14 @@ class DatasetWriter:
         self._digests = bytearray()
         self._words: set[str] = set()
         (folder / files.SHARDS).mkdir(exist_ok=True)
-        while (path := self._next_path("json")).exists():
-            self._count(read_record(files.ShardMarker, path))
+        present = {path.name for path in (folder / files.SHARDS).glob("*.json")}
+        paths = (files.shard_path(folder, shard, "json") for shard in itertools.count())
+        whole = list(itertools.takewhile(lambda path: path.name in present, paths))
+        if len(whole) < len(present):  # Markers are written in order, so no stop leaves a gap.
+            raise InputError(f"The shard {files.shard_path(folder, len(whole), 'json')} is missing.")
+        read = functools.partial(read_record, files.ShardMarker)
+        for marker in map_ahead(read, whole, READING_THREADS, READING_THREADS):
+            self._count(marker)
 
     @property
     def episodes(self) -> int:
@@ -50,30 +62,28 @@ class DatasetWriter:
         self, episodes: Sequence[Episode], assets: Mapping[str, Storable], frames: Iterator[bytes], tally: files.Tally
     ) -> int:
         """Returns the bytes written, less those of assets. With images, `frames` yields the record of every step."""
-        new = tuple(name for name in assets if name not in self._assets)
-        with record_writer(self._next_path("assets.array_record"), "zstd:1") as write_asset:
-            for name in new:
-                write_asset(files.pack_arrays(assets[name].to_arrays()))
-        paths = [self._next_path(f"{kind}.array_record") for kind in ("episodes", "frames")[: 1 + self.has_images]]
-        digests = []
-        with contextlib.ExitStack() as stack:
-            write_episode = stack.enter_context(record_writer(paths[0], "zstd:1"))
-            if self.has_images:
-                write_frames = stack.enter_context(record_writer(paths[1], "uncompressed"))
-            for episode in episodes:
-                records = [files.pack_episode(episode)]
-                write_episode(records[0])
-                for record in itertools.islice(frames, len(episode) * self.has_images):
-                    records.append(record)
-                    write_frames(record)
-                digests.append(digest_of(records))
-        words = tuple(sorted({word for episode in episodes for word in episode.instruction.split()}))
-        marker = files.ShardMarker(
-            lengths=tuple(map(len, episodes)), digests=tuple(digests), assets=new, words=words, tally=tally
-        )
-        write_whole(self._next_path("json"), to_json(marker))
-        self._count(marker)
-        return sum(path.stat().length for path in paths)
+        new = {name: asset for name, asset in assets.items() if name not in self._assets}
+        marker, written_bytes = self._write_records(len(self._shard_episodes), episodes, new, frames, tally)
+        self._commit(marker, write=True)
+        return written_bytes
+
+    def write_shards_together(
+        self, episodes: Sequence[Episode], assets: Mapping[str, Storable], frames: Iterator[bytes], tally: files.Tally
+    ) -> int:
+        """Every host writes a shard at once, with the result of `write_shard` in host order. The last may have none.
+
+        Returns the bytes of all of them.
+        """
+        unknown = [name for name in assets if name not in self._assets]
+        taken = set(itertools.chain(*hosts.gather("new assets", unknown)[: hosts.index()]))
+        new, report = {name: assets[name] for name in unknown if name not in taken}, None
+        if episodes:
+            marker, size = self._write_records(len(self._shard_episodes) + hosts.index(), episodes, new, frames, tally)
+            report = to_plain(marker), size
+        reports = list(filter(None, hosts.gather("writing shards", report)))
+        for marker, _ in reports:  # One host writes the markers, so that they appear in order.
+            self._commit(from_plain(files.ShardMarker, marker, "a shard's marker"), write=hosts.leads())
+        return sum(size for _, size in reports)
 
     def finish(self, source: dict[str, Any]) -> None:
         """Writes the index and then the manifest, which makes the data set readable."""
@@ -99,8 +109,41 @@ class DatasetWriter:
         )
         write_whole(self.folder / files.MANIFEST, to_json(manifest))
 
-    def _next_path(self, suffix: str) -> epath.Path:
-        return files.shard_path(self.folder, len(self._shard_episodes), suffix)
+    def _write_records(
+        self,
+        shard: int,
+        episodes: Sequence[Episode],
+        assets: Mapping[str, Storable],
+        frames: Iterator[bytes],
+        tally: files.Tally,
+    ) -> tuple[files.ShardMarker, int]:
+        kinds = "assets", "episodes", "frames"
+        paths = [files.shard_path(self.folder, shard, f"{kind}.array_record") for kind in kinds]
+        with record_writer(paths[0], "zstd:1") as write_asset:
+            for asset in assets.values():
+                write_asset(files.pack_arrays(asset.to_arrays()))
+        digests = []
+        with contextlib.ExitStack() as stack:
+            write_episode = stack.enter_context(record_writer(paths[1], "zstd:1"))
+            if self.has_images:
+                write_frames = stack.enter_context(record_writer(paths[2], "uncompressed"))
+            for episode in episodes:
+                records = [files.pack_episode(episode)]
+                write_episode(records[0])
+                for record in itertools.islice(frames, len(episode) * self.has_images):
+                    records.append(record)
+                    write_frames(record)
+                digests.append(digest_of(records))
+        words = tuple(sorted({word for episode in episodes for word in episode.instruction.split()}))
+        marker = files.ShardMarker(
+            lengths=tuple(map(len, episodes)), digests=tuple(digests), assets=tuple(assets), words=words, tally=tally
+        )
+        return marker, sum(path.stat().length for path in paths[1 : 2 + self.has_images])
+
+    def _commit(self, marker: files.ShardMarker, write: bool) -> None:
+        if write:
+            write_whole(files.shard_path(self.folder, len(self._shard_episodes), "json"), to_json(marker))
+        self._count(marker)
 
     def _count(self, marker: files.ShardMarker) -> None:
         self._shard_episodes.append(len(marker.lengths))

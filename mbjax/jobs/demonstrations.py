@@ -1,21 +1,24 @@
-"""The expert's successes in attempt order, with a count of the attempts that were dropped."""
+"""The expert's successes in attempt order, with a count of the attempts that were dropped.
+
+Blocks of attempts are dealt out to the hosts and their devices. Every host learns how each attempt ended, and only the
+one that ran it has its steps.
+"""
 
 import collections
 import contextlib
 import itertools
+import math
 from collections.abc import Generator
 from typing import NamedTuple
 
+from mbjax.core import hosts
 from mbjax.core.control import Failure
-from mbjax.core.episode import Episode
 from mbjax.core.errors import InputError
 from mbjax.core.threads import map_ahead
 from mbjax.data.format import Tally
-from mbjax.sim.episodes import to_episode
 from mbjax.sim.records import Steps
 from mbjax.sim.scenes.arrangement import Split
 from mbjax.sim.scenes.sampler import Drawn
-from mbjax.sim.scenes.scene import Scene
 from mbjax.sim.simulator import Simulator
 
 MAX_FAILURES_IN_A_ROW = 200
@@ -28,17 +31,25 @@ ADVICE = {
 }
 
 
+class Performance(NamedTuple):
+    drawn: Drawn
+    steps: Steps
+
+
 class Attempt(NamedTuple):
     number: int
-    drawn: Drawn
+    host: int  # The one that ran it.
     failure: Failure
-    steps: Steps | None  # Of a success.
+    redrawn: dict[str, int]
+    performance: Performance | None  # Of a success on this host.
 
 
 class Kept(NamedTuple):
-    episode: Episode
-    scene: Scene
-    tally: Tally  # Up to and including this episode's attempt.
+    attempt: Attempt
+    tally: Tally  # Up to and including this attempt.
+
+
+Block = dict[int, Drawn]  # By attempt number.
 
 
 def demonstrate(simulator: Simulator, seed: int, before: Tally, wanted: int) -> Generator[Kept, None, None]:
@@ -46,46 +57,65 @@ def demonstrate(simulator: Simulator, seed: int, before: Tally, wanted: int) -> 
     dropped, redrawn = collections.Counter(before.dropped), collections.Counter(before.redrawn)
     streak = collections.Counter[Failure]()
     with contextlib.closing(_attempts(simulator, seed, before.attempted, wanted)) as attempts:
-        for number, drawn, failure, steps in attempts:
-            redrawn += drawn.redrawn
-            if steps is None:
-                dropped[failure.name.lower()] += 1
-                streak[failure] += 1
+        for attempt in attempts:
+            redrawn += collections.Counter(attempt.redrawn)
+            if attempt.failure:
+                dropped[attempt.failure.name.lower()] += 1
+                streak[attempt.failure] += 1
                 if streak.total() == MAX_FAILURES_IN_A_ROW:
                     raise InputError(_explain(streak))
             else:
-                tally = Tally(attempted=number + 1, dropped=dict(dropped), redrawn=dict(redrawn))
-                yield Kept(to_episode(*simulator.describe(drawn), drawn.scene, steps), drawn.scene, tally)
+                yield Kept(attempt, Tally(attempted=attempt.number + 1, dropped=dict(dropped), redrawn=dict(redrawn)))
                 streak.clear()
 
 
 def _attempts(simulator: Simulator, seed: int, first: int, wanted: int) -> Generator[Attempt, None, None]:
     """From the attempt numbered `first` until so many have succeeded."""
+    if not wanted:
+        return
     size, simulated = simulator.block_size, 0
+    # A round is a block for each device, the hosts taking turns. A small job leaves the later devices out.
+    lanes = hosts.count() * min(hosts.gather("counting devices", len(simulator.devices)))
+    width = min(lanes, math.ceil((first % size + wanted) / size))
 
-    def draw(block: int) -> tuple[range, list[Drawn]]:
-        numbers = range(block * size, (block + 1) * size)
-        return numbers, [simulator.sampler.draw(Split.TRAIN, seed, number) for number in numbers if simulated < wanted]
+    def draw(start: int) -> list[Block]:
+        own = range(start, start + width)[hosts.index() :: hosts.count()]
+        numbers = [range(block * size, (block + 1) * size) for block in own]
+        return [{i: simulator.sampler.draw(Split.TRAIN, seed, i) for i in own if simulated < wanted} for own in numbers]
 
-    def run(block: tuple[range, list[Drawn]]) -> list[Attempt]:
+    def simulate(block: Block) -> list[Attempt]:
+        outcome, recording = simulator.run([drawn.scene for drawn in block.values()], simulator.expert)
+        attempts = []
+        for world, ((number, drawn), failure) in enumerate(zip(block.items(), outcome.failure, strict=True)):
+            performance = None if failure else Performance(drawn, recording.of(world))
+            attempts.append(Attempt(number, hosts.index(), Failure(failure), dict(drawn.redrawn), performance))
+        return [attempt for attempt in attempts if attempt.number >= first]
+
+    def run(blocks: list[Block]) -> list[Attempt]:
         nonlocal simulated
-        if simulated >= wanted:  # No block is started that nobody needs.
+        if simulated >= wanted:  # No round is started that nobody needs.
             return []
-        outcome, recording = simulator.run([item.scene for item in block[1]], simulator.expert)
-        attempts = [
-            Attempt(number, drawn, Failure(failure), None if failure else recording.of(world))
-            for world, (number, drawn, failure) in enumerate(zip(*block, outcome.failure, strict=True))
-            if number >= first
-        ]
+        with hosts.failing_together():
+            attempts = _pool([*itertools.chain(*simulator.on_each_device(simulate, blocks))])
         simulated += sum(not attempt.failure for attempt in attempts)
         return attempts
 
-    blocks = map_ahead(draw, itertools.count(first // size), threads=1, ahead=1)
+    rounds = map_ahead(draw, itertools.count(first // size, width), threads=1, ahead=1)
     remaining = wanted
-    for attempt in itertools.chain.from_iterable(map_ahead(run, blocks, threads=1, ahead=1)) if wanted else ():
+    for attempt in itertools.chain.from_iterable(map_ahead(run, rounds, threads=1, ahead=1)):
         yield attempt
         if (remaining := remaining - (not attempt.failure)) == 0:
             return
+
+
+def _pool(own: list[Attempt]) -> list[Attempt]:
+    """All hosts' attempts of a round, in order."""
+    performances = {attempt.number: attempt.performance for attempt in own}
+    reports = hosts.gather("a round of attempts", [attempt._replace(performance=None) for attempt in own])
+    return [
+        Attempt(number, host, Failure(failure), redrawn, performances.get(number))
+        for number, host, failure, redrawn, _ in sorted(itertools.chain(*reports))
+    ]
 
 
 def _explain(failures: collections.Counter[Failure]) -> str:

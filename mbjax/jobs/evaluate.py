@@ -10,16 +10,18 @@ from typing import Literal, NamedTuple
 
 from etils import epath
 
+from mbjax.core import hosts
 from mbjax.core.arrays import tree_digest
 from mbjax.core.config import Count, Seed, checked, to_plain
 from mbjax.core.errors import InputError
-from mbjax.core.folders import claim_folder, local_path, write_whole
+from mbjax.core.folders import any_path, claim_folder, write_whole
 from mbjax.core.language import plain_instruction
 from mbjax.core.progress import Progress, silent
 from mbjax.jobs import drivers
 from mbjax.jobs.filming import Studio
 from mbjax.jobs.generate import DataConfig
-from mbjax.jobs.scoring import Drive, Result, Score, Trial, run_trials, summarize
+from mbjax.jobs.handover import pack_steps, unpack_steps
+from mbjax.jobs.scoring import Drive, Result, Score, Trial, own_numbers, pool_results, run_trials, summarize
 from mbjax.jobs.simulators import new_simulator
 from mbjax.jobs.train_log import read_log
 from mbjax.models.policy import Policy
@@ -66,7 +68,7 @@ def evaluate(
     if isinstance(policy, str) and policy in BUILT_IN:
         simulator, driver, identity, log = new_simulator(config.sim, reference), BUILT_IN[policy], policy, []
     else:
-        log = [] if isinstance(policy, Policy) else read_log(local_path(policy))
+        log = [] if isinstance(policy, Policy) else read_log(any_path(policy))
         policy = policy if isinstance(policy, Policy) else load_policy(policy)
         simulator, driver = simulator_for(policy, config.sim, reference), drivers.from_policy(policy)
         identity = tree_digest(policy.weights) if out else None
@@ -81,7 +83,7 @@ def evaluate(
     with claim_folder(out, settings, RESULTS) if out else contextlib.nullcontext() as folder:
         evaluation = run_evaluation(simulator, driver, episodes, seed, wrong_instruction, progress, "evaluate")
         score = summarize(evaluation.results)
-        if folder:
+        if folder and hosts.leads():
             results = {"score": to_plain(score), "episodes": list(map(to_plain, evaluation.results))}
             write_whole(folder / RESULTS, json.dumps(results, indent=1))
             rates = evaluation.rates(f"{label}, told another object's name" if wrong_instruction else label)
@@ -107,22 +109,32 @@ def run_evaluation(
     progress: Progress,
     stage: str,
 ) -> Evaluation:
+    """All hosts call this together. Each runs a share of the scenes, and gets the whole result."""
+    numbers = own_numbers(simulator, episodes)
+
+    def draw(number: int) -> Drawn:
+        return simulator.sampler.draw(Split.EVALUATION, seed, number)
+
     def trials() -> Iterator[Trial]:
-        for number in range(episodes):
-            drawn = simulator.sampler.draw(Split.EVALUATION, seed, number)
+        for drawn in map(draw, numbers):
             yield Trial(
                 drawn.scene, _misleading(simulator, drawn) if wrong_instruction else simulator.describe(drawn)[0]
             )
 
-    evaluation, seen = Evaluation([], []), collections.Counter()
+    own, recorded, seen = {}, {}, collections.Counter()
     progress(stage, 0, episodes)
-    for result, trial, steps in run_trials(simulator, drive, trials(), episodes):
-        evaluation.results.append(result)
+    for number, (result, _, steps) in zip(numbers, run_trials(simulator, drive, trials(), episodes), strict=True):
+        own[number] = result
         seen[result.oracle] += 1
         if seen[result.oracle] <= CLIPS:
-            evaluation.examples.append((result, trial.scene, steps()))
-        progress(stage, seen.total(), episodes, f"{seen[True] / seen.total():.0%} success")
-    return evaluation
+            recorded[number] = steps()
+        progress(stage, len(own) * episodes // len(numbers), episodes, f"{seen[True] / len(own):.0%} success")
+    results = pool_results(own)
+    alike = ([i for i, result in enumerate(results) if result.oracle == kind] for kind in (True, False))
+    shown = sorted(number for kind in alike for number in kind[:CLIPS])
+    for packed in hosts.gather_bytes("examples", pack_steps({i: recorded[i] for i in shown if i in recorded})):
+        recorded |= unpack_steps(packed)
+    return Evaluation(results, [(results[i], draw(i).scene, recorded[i]) for i in shown])
 
 
 def _misleading(simulator: Simulator, drawn: Drawn) -> str:

@@ -7,10 +7,14 @@ import shutil
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
+import jax
 import pydantic
 from etils import epath
 
+from mbjax.core import hosts, remote
 from mbjax.core.config import Count, Seed, checked, record, to_plain
+from mbjax.core.devices import running_on
+from mbjax.core.episode import Episode
 from mbjax.core.errors import InputError
 from mbjax.core.folders import claim_folder
 from mbjax.core.images import JpegConfig, encode_jpeg
@@ -18,10 +22,12 @@ from mbjax.core.progress import Progress, silent
 from mbjax.core.timing import Stopwatch
 from mbjax.data.format import SHARDS, pack_frames
 from mbjax.data.writer import DatasetWriter
-from mbjax.jobs.demonstrations import Kept, demonstrate
+from mbjax.jobs.demonstrations import demonstrate
+from mbjax.jobs.handover import clear_handover, hand_over
 from mbjax.jobs.simulators import new_simulator
-from mbjax.sim.episodes import observed
-from mbjax.sim.filming import Shot
+from mbjax.sim.episodes import observed, to_episode
+from mbjax.sim.filming import FilmSet, Shot
+from mbjax.sim.scenes.scene import Configuration, Scene
 from mbjax.sim.scenes.storage import scene_parts
 from mbjax.sim.simulator import SimConfig, Simulator
 
@@ -59,7 +65,10 @@ def generate(
     images: bool = True,
     progress: Progress = silent,
 ) -> Generated:
-    """Writes `episodes` demonstrations to `out`. Called again, it resumes or extends that data set."""
+    """Writes `episodes` demonstrations to `out`. Called again, it resumes or extends that data set.
+
+    All hosts of a job call this together, and store what one host would.
+    """
     with Stopwatch() as watch:
         simulator = new_simulator(config.sim)
         settings = {
@@ -70,24 +79,32 @@ def generate(
             "files_digest": simulator.sampler.source.digest,
         }
         with claim_folder(out, settings, f"{SHARDS}/*.json") as folder:
+            hosts.require_same("episodes", episodes)
             writer = DatasetWriter(folder, simulator.embodiment, images)
+            hosts.require_same(f"the number of episodes in {folder}", writer.episodes)
             if writer.episodes > episodes:
                 raise InputError(
                     f"{folder} already holds {writer.episodes} episodes, more than the {episodes} asked for."
                 )
             _require_room(folder, episodes - writer.episodes, _least_bytes_per_episode(simulator, images))
             progress("generate", writer.episodes, episodes)
-            with contextlib.closing(
-                demonstrate(simulator, seed, writer.tally, episodes - writer.episodes)
-            ) as successes:
-                while shard := list(itertools.islice(successes, config.shard_episodes)):
-                    kept, tally = [item.episode for item in shard], shard[-1].tally
-                    assets = {name: part for item in shard for name, part in scene_parts(item.scene).items()}
-                    frames = _frame_records(simulator, config.jpeg, shard, writer.episodes, episodes, progress)
-                    written_bytes = writer.write_shard(kept, assets, frames, tally)
-                    _require_room(folder, episodes - writer.episodes, written_bytes / len(kept))
-                    progress("generate", writer.episodes, episodes, f"{writer.episodes / tally.attempted:.0%} kept")
-            writer.finish(settings)
+            successes = demonstrate(simulator, seed, writer.tally, episodes - writer.episodes)
+            with contextlib.closing(successes), hosts.failing_together():
+                while writer.episodes < episodes:
+                    done = writer.episodes
+                    shards = [list(itertools.islice(successes, config.shard_episodes)) for _ in range(hosts.count())]
+                    own = hand_over(simulator, seed, folder, shards)
+                    kept = [to_episode(*simulator.describe(drawn), drawn.scene, steps) for drawn, steps in own]
+                    scenes = [drawn.scene for drawn, _ in own]
+                    assets = {name: part for scene in scenes for name, part in scene_parts(scene).items()}
+                    frames = _frame_records(simulator, config.jpeg, scenes, kept, done, episodes, progress)
+                    tally = shards[hosts.index()][-1].tally if own else writer.tally
+                    written_bytes = writer.write_shards_together(kept, assets, frames, tally)
+                    _require_room(folder, episodes - writer.episodes, written_bytes / (writer.episodes - done))
+                    note = f"{writer.episodes / writer.tally.attempted:.0%} kept"
+                    progress("generate", writer.episodes, episodes, note)
+            hosts.on_leader("clearing up", lambda: clear_handover(folder))
+            hosts.on_leader("finishing the data set", lambda: writer.finish(settings))
         return Generated(
             kept=writer.episodes,
             attempted=writer.tally.attempted,
@@ -100,18 +117,29 @@ def generate(
 
 
 def _frame_records(
-    simulator: Simulator, config: JpegConfig, shard: Sequence[Kept], done: int, total: int, progress: Progress
+    simulator: Simulator,
+    config: JpegConfig,
+    scenes: Sequence[Scene],
+    episodes: Sequence[Episode],
+    done: int,
+    total: int,
+    progress: Progress,
 ) -> Iterator[bytes]:
     def develop(shot: Shot) -> bytes:
         names = simulator.embodiment.camera_names
         jpegs = {name: encode_jpeg(frame, config) for name, frame in zip(names, shot, strict=True)}
         return pack_frames(jpegs, simulator.points(shot))
 
-    takes = ((simulator.filmer.build_set(item.scene), observed(item.scene, item.episode.steps)) for item in shard)
-    records = simulator.filmer.film(takes, develop)
-    for count, item in enumerate(shard, done):
-        progress("generate", count, total)
-        yield from itertools.islice(records, len(item.episode))
+    def take(scene: Scene, episode: Episode, device: jax.Device) -> tuple[FilmSet, Configuration]:
+        """The devices take turns at episodes, and each frame is drawn where its set is."""
+        with running_on(device):
+            on = simulator.filmer.build_set(scene)
+        return on if device == simulator.devices[0] else jax.device_put(on, device), observed(scene, episode.steps)
+
+    records = simulator.filmer.film(map(take, scenes, episodes, itertools.cycle(simulator.devices)), develop)
+    for count, episode in enumerate(episodes):
+        progress("generate", min(done + count * hosts.count(), total - 1), total)  # The others are about as far.
+        yield from itertools.islice(records, len(episode))
 
 
 def _least_bytes_per_episode(simulator: Simulator, images: bool) -> float:
@@ -120,8 +148,12 @@ def _least_bytes_per_episode(simulator: Simulator, images: bool) -> float:
 
 
 def _require_room(folder: epath.Path, episodes: int, bytes_per_episode: float) -> None:
-    needed, free = episodes * bytes_per_episode, shutil.disk_usage(folder).free
-    if needed > free:
-        raise InputError(
-            f"{episodes:,} more episodes need {needed / 1e9:,.1f} GB, but {folder} has {free / 1e9:,.1f} GB free."
-        )
+    def check() -> None:
+        needed, free = episodes * bytes_per_episode, shutil.disk_usage(folder).free
+        if needed > free:
+            raise InputError(
+                f"{episodes:,} more episodes need {needed / 1e9:,.1f} GB, but {folder} has {free / 1e9:,.1f} GB free."
+            )
+
+    if not remote.is_remote(folder):
+        hosts.on_leader("checking the room", check)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from etils import epath
 
+from mbjax.core import hosts, remote
 from mbjax.core.config import checked, record, to_plain
 from mbjax.core.folders import claim_folder
 from mbjax.data.dataset import Dataset
@@ -32,9 +33,17 @@ class Inspected:
 
 
 @checked
-def inspect(dataset: epath.PathLike, out: epath.PathLike | None = None) -> Inspected:
-    """With `out`, also writes a page there with a contact sheet, videos, action plots and diversity counts."""
+def inspect(dataset: epath.PathLike, out: epath.PathLike | None = None, *, verify: bool = False) -> Inspected:
+    """With `out`, also writes a page there with a contact sheet, videos, action plots and diversity counts.
+
+    It names a local shard that is missing or cut short. With `verify` it reads every record, and finds any damage.
+    """
+    hosts.require_one("inspect")
     data = Dataset(dataset)
+    if verify:
+        data.verify()
+    elif not remote.is_remote(data.folder):
+        data.check_files()
     manifest, embodiment = data.manifest, data.embodiment
     sizes = ", ".join(dict.fromkeys(f"{camera.width}x{camera.height}" for camera in embodiment.cameras))
     summary = Inspected(

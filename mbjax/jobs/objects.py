@@ -19,7 +19,7 @@ from mbjax.core import hosts
 from mbjax.core.arrays import digest_of
 from mbjax.core.config import checked, record, to_json
 from mbjax.core.errors import InputError
-from mbjax.core.folders import FORMAT_VERSION, claim_folder, read_record, write_whole
+from mbjax.core.folders import FORMAT_VERSION, claim_folder, local_path, read_record, write_whole
 from mbjax.core.images import JpegConfig, encode_jpeg
 from mbjax.core.progress import Progress, silent
 from mbjax.core.threads import map_ahead, usable_cores
@@ -83,7 +83,7 @@ def add_objects(
     sources = find_sources([paths] if isinstance(paths, str | os.PathLike) else paths)
     names.forget_metadata()
     settings = {"job": "objects add", "format_version": FORMAT_VERSION}
-    with claim_folder(out, settings, f"{OBJECTS}/*.json") as folder:
+    with claim_folder(local_path(out), settings, f"{OBJECTS}/*.json") as folder:
         for part in (OBJECTS, RECEIPTS):
             (folder / part).mkdir(exist_ok=True)
         added, rejected = _add_all(folder, sources, options, progress)

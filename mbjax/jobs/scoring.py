@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.special
 
-from mbjax.core.config import record
+from mbjax.core import hosts
+from mbjax.core.config import record, to_plain
 from mbjax.core.control import Failure
 from mbjax.sim.records import Steps
 from mbjax.sim.rollout import Driver
@@ -63,11 +64,12 @@ class Score:
 def run_trials(
     simulator: Simulator, drive: Drive, trials: Iterable[Trial], count: int
 ) -> Iterator[tuple[Result, Trial, Callable[[], Steps]]]:
-    """Runs `count` trials, and yields each with its result and a function that gives its steps."""
-    size, trials = min(simulator.block_size, count, MAX_BLOCK), iter(trials)
-    while block := list(itertools.islice(trials, size)):
+    """Runs trials in the blocks that suit `count` of them, and yields each with its result and a way to its steps."""
+    size, trials = _block_size(simulator, count), iter(trials)
+
+    def run(block: list[Trial]) -> list[tuple[Result, Trial, Callable[[], Steps]]]:
         padded = block + block[-1:] * (size - len(block))  # A new size would be compiled anew.
-        scenes = [trial.scene for trial in padded]
+        scenes, rows = [trial.scene for trial in padded], []
         outcome, recording = simulator.run(scenes, functools.partial(drive, simulator, padded), len(block))
         for world, trial in enumerate(block):
             failure, length = Failure(outcome.failure[world]), int(outcome.length[world])
@@ -79,7 +81,29 @@ def run_trials(
                 progress=outcome.reached[world].mean().item() if failure not in VOIDING else 0.0,
                 failure=failure.name.lower() if failure else None,
             )
-            yield result, trial, functools.partial(recording.of, world)
+            rows.append((result, trial, functools.partial(recording.of, world)))
+        return rows
+
+    blocks = iter(lambda: list(itertools.islice(trials, size)), [])
+    while some := list(itertools.islice(blocks, len(simulator.devices))):
+        yield from itertools.chain.from_iterable(simulator.on_each_device(run, some))
+
+
+def own_numbers(simulator: Simulator, count: int) -> list[int]:
+    """This host's share of `count` trials. It is whole blocks, since a policy's noise depends on its place in one."""
+    size = _block_size(simulator, count)
+    hosts.require_same("the number of episodes, and of those in a block,", [count, size])
+    return [number for number in range(count) if number // size % hosts.count() == hosts.index()]
+
+
+def pool_results(own: dict[int, Result]) -> list[Result]:
+    """All hosts' results, in the order of their numbers."""
+    reports = hosts.gather("results", [(number, to_plain(result)) for number, result in own.items()])
+    return [Result(**plain) for _, plain in sorted(itertools.chain(*reports))]
+
+
+def _block_size(simulator: Simulator, count: int) -> int:
+    return min(simulator.block_size, count, MAX_BLOCK)
 
 
 def summarize(results: Sequence[Result]) -> Score:

@@ -3,8 +3,8 @@
 import dataclasses
 import functools
 import types
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, Any, TypeVar
 
 import jax
 import numpy as np
@@ -13,8 +13,10 @@ from jaxtyping import Float, Int, UInt8
 
 from mbjax.core.arrays import take
 from mbjax.core.config import record
+from mbjax.core.devices import running_on, simulation_devices
 from mbjax.core.errors import InputError
 from mbjax.core.language import plain_instruction, point_tag
+from mbjax.core.threads import map_ahead
 from mbjax.sim.filming import Filmer, Shot
 from mbjax.sim.physics.backends import fastest_backend, make_physics
 from mbjax.sim.physics.seam import Physics, PhysicsConfig
@@ -39,6 +41,9 @@ from mbjax.sim.tasks.phrases import LanguageConfig, Scorer, weigh_phrases
 from mbjax.sim.tasks.planner import Planner
 from mbjax.sim.tasks.predicates import SuccessConfig
 from mbjax.sim.tasks.task import TASKS, TaskName
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # What the cameras of some worlds observe.
 Viewer = Callable[[Glance, Int[np.ndarray, " world"]], UInt8[np.ndarray, "world camera height width 3"]]
@@ -107,6 +112,22 @@ class Simulator:
     def block_size(self) -> int:
         assert self.config.block_size is not None
         return self.config.block_size
+
+    @property
+    def devices(self) -> list[jax.Device]:
+        return simulation_devices()
+
+    def on_each_device(self, function: Callable[[Item], Result], blocks: Sequence[Item]) -> Iterator[Result]:
+        """Like `map`, with each block on a device of its own, all at once."""
+
+        def call(lane: int) -> Result:
+            with running_on(self.devices[lane]):
+                return function(blocks[lane])
+
+        if len(blocks) < 2:
+            return map(function, blocks)
+        _ = self.rollout, self.planner  # Or each thread would build its own.
+        return map_ahead(call, range(len(blocks)), len(blocks), len(blocks))
 
     @functools.cached_property
     def sampler(self) -> SceneSampler:

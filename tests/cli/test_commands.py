@@ -88,7 +88,7 @@ def test_configs_lists_the_presets(command):
         ("generate quickstart --out out --episodes 0", "episodes = 0"),
         ("generate quickstart --out out --episodes 1 --seed -1", "seed = -1"),
         ("generate quickstart --out out --episodes 1 --image-size 64", "624x352"),
-        ("generate quickstart --out gs://bucket/data --episodes 1", "local or mounted"),
+        ("generate quickstart --out ftp://bucket/data --episodes 1", "local or mounted"),
         ("generate fr3/pick --out out --episodes 1 --gin ObjectsConfig.libraries=['lib']", "not an object library"),
         ("generate fr3/pick --out out --episodes 1 --gin RandomizationConfig.texture_folder='x'", "not a folder"),
         ("generate fr3/pick --out out --episodes 1 --gin SimConfig.task='open'", "Only a mobile robot"),

@@ -36,7 +36,7 @@ def test_two_hosts_agree_share_refusals_and_end_together(tmp_path):
     numbers, word, free, taken, unlike = json.loads(first.stdout)
     assert (numbers, word, free) == ([[0, 1], [10, 11], [20, 21]], "of 0", None)
     assert "not written by `mbjax b`" in taken
-    assert unlike == "n is 0 on host 0 but 1 on host 1."
+    assert unlike == "settings.n is 0 on host 0 but 1 on host 1."
     assert (first.status, second.status) == (hosts.ENDED_BY_PEER, 1)
     assert "Host 1 failed: the disk is on fire" in first.stderr
 

@@ -13,8 +13,8 @@ from mbjax.data.writer import DatasetWriter
 def write_dataset(embodiment, tmp_path):
     """Writes shards of episodes with given lengths. State 0 holds 100 x episode + step, and so does action 0."""
 
-    def write(shards, name="data"):
-        folder, rng, number = epath.Path(tmp_path / name), np.random.default_rng(0), 0
+    def write(shards, name="data", parent=tmp_path):
+        folder, rng, number = epath.Path(parent / name), np.random.default_rng(0), 0
         folder.mkdir()
         writer = DatasetWriter(folder, embodiment, True)
         for lengths in shards:

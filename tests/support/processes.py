@@ -22,7 +22,9 @@ def free_address():
 
 def run_processes(commands, devices=2, timeout_s=900, **environment):
     """Runs Python with each list of arguments, all at once. None of them outlives the call."""
-    environment = os.environ | {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(devices)} | environment
+    environment = (
+        os.environ | {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(devices), "MBJAX_DEVICES": ""} | environment
+    )
     with contextlib.ExitStack() as stack:
         jobs = []
         for command in commands:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 
+import jax
 import numpy as np
 from jaxtyping import Int
 
@@ -25,6 +26,10 @@ class ReferenceSimulator(Simulator):
     @property
     def block_size(self) -> int:
         return 4 * usable_cores()  # With looks, each world holds a shadow map of 64 MB.
+
+    @property
+    def devices(self) -> list[jax.Device]:
+        return super().devices[:1]  # An OpenGL context belongs to one thread.
 
     def viewer(self, scenes: Sequence[Scene]) -> Viewer:
         cameras, screens = self.config.cameras, {}
