@@ -3,8 +3,6 @@
 import contextlib
 import dataclasses
 import itertools
-import shutil
-from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import pydantic
@@ -13,20 +11,16 @@ from etils import epath
 from mbjax.core.config import Count, Seed, checked, record, to_plain
 from mbjax.core.errors import InputError
 from mbjax.core.folders import claim_folder
-from mbjax.core.images import JpegConfig, encode_jpeg
+from mbjax.core.images import JpegConfig
 from mbjax.core.progress import Progress, silent
 from mbjax.core.timing import Stopwatch
-from mbjax.data.format import SHARDS, pack_frames
+from mbjax.data.format import SHARDS
 from mbjax.data.writer import DatasetWriter
-from mbjax.jobs.demonstrations import Kept, demonstrate
+from mbjax.jobs.demonstrations import demonstrate
 from mbjax.jobs.simulators import new_simulator
-from mbjax.sim.episodes import observed
-from mbjax.sim.filming import Shot
+from mbjax.jobs.storing import frame_records, least_bytes_per_episode, require_room
 from mbjax.sim.scenes.storage import scene_parts
-from mbjax.sim.simulator import SimConfig, Simulator
-
-# Low guesses at an episode's size, for use until a shard has shown the real one.
-MIN_STEPS, MIN_BYTES_PER_STEP, MIN_BYTES_PER_PIXEL = 50, 150, 0.05
+from mbjax.sim.simulator import SimConfig
 
 
 @record
@@ -75,7 +69,7 @@ def generate(
                 raise InputError(
                     f"{folder} already holds {writer.episodes} episodes, more than the {episodes} asked for."
                 )
-            _require_room(folder, episodes - writer.episodes, _least_bytes_per_episode(simulator, images))
+            require_room(folder, episodes - writer.episodes, least_bytes_per_episode(simulator, images))
             progress("generate", writer.episodes, episodes)
             with contextlib.closing(
                 demonstrate(simulator, seed, writer.tally, episodes - writer.episodes)
@@ -83,9 +77,14 @@ def generate(
                 while shard := list(itertools.islice(successes, config.shard_episodes)):
                     kept, tally = [item.episode for item in shard], shard[-1].tally
                     assets = {name: part for item in shard for name, part in scene_parts(item.scene).items()}
-                    frames = _frame_records(simulator, config.jpeg, shard, writer.episodes, episodes, progress)
+                    frames = frame_records(
+                        simulator,
+                        config.jpeg,
+                        [(item.episode, item.scene) for item in shard],
+                        lambda place: progress("generate", writer.episodes + place, episodes),
+                    )
                     written_bytes = writer.write_shard(kept, assets, frames, tally)
-                    _require_room(folder, episodes - writer.episodes, written_bytes / len(kept))
+                    require_room(folder, episodes - writer.episodes, written_bytes / len(kept))
                     progress("generate", writer.episodes, episodes, f"{writer.episodes / tally.attempted:.0%} kept")
             writer.finish(settings)
         return Generated(
@@ -96,32 +95,4 @@ def generate(
             steps=writer.steps,
             seconds=watch.seconds,
             compile_seconds=watch.compile_seconds,
-        )
-
-
-def _frame_records(
-    simulator: Simulator, config: JpegConfig, shard: Sequence[Kept], done: int, total: int, progress: Progress
-) -> Iterator[bytes]:
-    def develop(shot: Shot) -> bytes:
-        names = simulator.embodiment.camera_names
-        jpegs = {name: encode_jpeg(frame, config) for name, frame in zip(names, shot, strict=True)}
-        return pack_frames(jpegs, simulator.points(shot))
-
-    takes = ((simulator.filmer.build_set(item.scene), observed(item.scene, item.episode.steps)) for item in shard)
-    records = simulator.filmer.film(takes, develop)
-    for count, item in enumerate(shard, done):
-        progress("generate", count, total)
-        yield from itertools.islice(records, len(item.episode))
-
-
-def _least_bytes_per_episode(simulator: Simulator, images: bool) -> float:
-    pixels = images * sum(camera.width * camera.height for camera in simulator.embodiment.cameras)
-    return MIN_STEPS * (MIN_BYTES_PER_STEP + MIN_BYTES_PER_PIXEL * pixels)
-
-
-def _require_room(folder: epath.Path, episodes: int, bytes_per_episode: float) -> None:
-    needed, free = episodes * bytes_per_episode, shutil.disk_usage(folder).free
-    if needed > free:
-        raise InputError(
-            f"{episodes:,} more episodes need {needed / 1e9:,.1f} GB, but {folder} has {free / 1e9:,.1f} GB free."
         )

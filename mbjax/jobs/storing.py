@@ -1,0 +1,49 @@
+"""What the jobs that write a data set share: its frame records, and the check that it fits on the disk."""
+
+import itertools
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+
+from etils import epath
+
+from mbjax.core.episode import Episode
+from mbjax.core.errors import InputError
+from mbjax.core.images import JpegConfig, encode_jpeg
+from mbjax.data.format import pack_frames
+from mbjax.sim.episodes import observed
+from mbjax.sim.filming import Shot
+from mbjax.sim.scenes.scene import Scene
+from mbjax.sim.simulator import Simulator
+
+# Low guesses at an episode's size, for use until a shard has shown the real one.
+MIN_STEPS, MIN_BYTES_PER_STEP, MIN_BYTES_PER_PIXEL = 50, 150, 0.05
+
+
+def frame_records(
+    simulator: Simulator, config: JpegConfig, shard: Sequence[tuple[Episode, Scene]], starting: Callable[[int], None]
+) -> Iterator[bytes]:
+    """Of every step, drawn as they are read. `starting` is told the place in the shard of each episode."""
+
+    def develop(shot: Shot) -> bytes:
+        names = simulator.embodiment.camera_names
+        jpegs = {name: encode_jpeg(frame, config) for name, frame in zip(names, shot, strict=True)}
+        return pack_frames(jpegs, simulator.points(shot))
+
+    takes = ((simulator.filmer.build_set(scene), observed(scene, episode.steps)) for episode, scene in shard)
+    records = simulator.filmer.film(takes, develop)
+    for place, (episode, _) in enumerate(shard):
+        starting(place)
+        yield from itertools.islice(records, len(episode))
+
+
+def least_bytes_per_episode(simulator: Simulator, images: bool, steps: float = MIN_STEPS) -> float:
+    pixels = images * sum(camera.width * camera.height for camera in simulator.embodiment.cameras)
+    return steps * (MIN_BYTES_PER_STEP + MIN_BYTES_PER_PIXEL * pixels)
+
+
+def require_room(folder: epath.Path, episodes: int, bytes_per_episode: float) -> None:
+    needed, free = episodes * bytes_per_episode, shutil.disk_usage(folder).free
+    if needed > free:
+        raise InputError(
+            f"{episodes:,} more episodes need {needed / 1e9:,.1f} GB, but {folder} has {free / 1e9:,.1f} GB free."
+        )
