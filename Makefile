@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS := .venv-peers
 
-.PHONY: install quickstart test test-slow test-peers lint format benchmark wheel
+.PHONY: install quickstart test test-slow test-peers drill lint format benchmark wheel
 
 install: $(INSTALLED)
 
@@ -20,6 +20,9 @@ test: lint
 
 test-slow: install
 	$(BIN)/pytest -m slow
+
+drill: install
+	$(BIN)/pytest -m drill -rP tests/drill
 
 # The peers get an environment of their own, since transformers needs an older tokenizers than ours.
 $(PEERS)/.installed: tests/peers/requirements.txt

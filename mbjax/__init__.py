@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mbjax.core.hosts import join_hosts as join_hosts
     from mbjax.core.language import varied_instruction as varied_instruction
     from mbjax.data.dataset import Dataset as Dataset
+    from mbjax.jobs.doctor import doctor as doctor
     from mbjax.jobs.evaluate import evaluate as evaluate
     from mbjax.jobs.export import export as export
     from mbjax.jobs.generate import generate as generate
@@ -31,6 +32,7 @@ _MODULES = {
     **{job: f"jobs.{job}" for job in ("evaluate", "export", "generate", "inspect", "quickstart", "replay", "train")},
     "add_objects": "jobs.objects",
     "Dataset": "data.dataset",
+    "doctor": "jobs.doctor",
     "InputError": "core.errors",
     "join_hosts": "core.hosts",
     "Observation": "core.episode",

@@ -65,7 +65,7 @@ def backend_override(backend: str | None) -> list[str]:
     return [f"PhysicsConfig.backend = {backend!r}"] if backend else []
 
 
-def run_job(job: Callable[[Progress], Any], as_json: bool) -> Any:
+def run_job(job: Callable[[Progress], Any], as_json: bool, for_people: Callable[[dict], dict] = dict) -> Any:
     """Runs a job that returns a record, and prints that on the leading host. What libraries print goes to stderr."""
     from mbjax.core import hosts
     from mbjax.core.config import to_plain
@@ -80,7 +80,7 @@ def run_job(job: Callable[[Progress], Any], as_json: bool) -> Any:
     ):
         result = job(progress if hosts.leads() else silent)
     if hosts.leads():
-        show(to_plain(result), as_json)
+        show(to_plain(result) if as_json else for_people(to_plain(result)), as_json)
     return result
 
 

@@ -8,11 +8,11 @@ from typing import Annotated
 import cyclopts
 from cyclopts import Parameter
 
-from mbjax.cli import configs, console, evaluate, export, generate, inspect, objects, quickstart, replay, train
+from mbjax.cli import configs, console, doctor, evaluate, export, generate, inspect, objects, quickstart, replay, train
 from mbjax.cli.console import HostOptions, stderr
 from mbjax.core.errors import InputError
 
-COMMANDS = (quickstart, configs, generate, inspect, replay, train, evaluate, export)
+COMMANDS = (quickstart, configs, generate, inspect, replay, train, evaluate, export, doctor)
 BAD_INPUT, INTERRUPTED = 2, 130
 
 

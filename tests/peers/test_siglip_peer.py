@@ -35,6 +35,6 @@ def test_embeddings_equal_those_of_transformers(name, tmp_path):
     model = ImageTextModel(name)
     ours = {"texts": model.embed_texts(TEXTS)} | {kind: model.embed_images(rows) for kind, rows in images.items()}
     errors = {kind: float(np.linalg.norm(ours[kind] - theirs[kind], axis=1).max()) for kind in ours}
-    print(errors)  # noqa: T201
+    print(errors)
     assert max(errors.values()) < RELATIVE_ERROR
     assert (ours["native"] @ ours["texts"].T).argmax(axis=1).tolist() == [0, 1, 2]
