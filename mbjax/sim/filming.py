@@ -1,5 +1,6 @@
 """Draws a robot in its scene through the scene's cameras. Pixels are a function of scene and configuration."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
@@ -55,10 +56,8 @@ class Filmer:
         self._colors = renderer.compile(lambda on, now: self.draw(on, now, on.plate).color)
 
     def build_set(self, scene: Scene) -> FilmSet:
-        links = [Thing(asset, poses.upright(), scene.robot_material) for asset in self.robot.looks.values()]
-        stage = build_stage([*links, *scene.handles, *scene.props, *scene.fixtures, *scene.decor], scene.lighting)
-        slots = self.robot.model.nbody - 1 + np.r_[: len(scene.handles), : len(scene.props)]
-        follows = pad_rows(np.array([*self.robot.looks, *slots, -1], np.int32), len(stage.poses) + 1, "edge")[:-1]
+        stage = build_stage(things_of(self.robot, scene), scene.lighting)
+        follows = pad_rows(followed(self.robot, scene), len(stage.poses), "edge")
         stage, rig = jax.device_put((stage, Rig(scene.setup.base_pose, scene.setup.cameras, follows)))
         on, fixed = FilmSet(stage, rig, *self._prepare(stage, rig)), scene.setup.cameras.link == WORLD
         if on.plate is None or not fixed.any():
@@ -118,13 +117,26 @@ class Filmer:
         return self.renderer.prepare(stage, shot, rig.follows[stage.owner] >= 0, rig.cameras.link == WORLD)
 
     def _shots(self, stage: Stage, rig: Rig, configurations: Configuration) -> Shots:
-        def shot(now: Configuration) -> Shots:
-            world_from_links = poses.to_se3(rig.base_pose) @ link_poses(self.robot, now.joints)
-            movers = jnp.vstack([poses.from_se3(world_from_links), now.prop_poses])
-            things = jnp.where(rig.follows[:, None] >= 0, movers[rig.follows], stage.poses)
-            return Shots(things, poses.from_se3(camera_poses(world_from_links, rig.cameras)), rig.cameras.fov_y_rad)
+        return jax.vmap(functools.partial(pose_shot, self.robot, stage.poses, rig))(configurations)
 
-        return jax.vmap(shot)(configurations)
+
+def things_of(robot: Robot, scene: Scene) -> list[Thing]:
+    links = [Thing(asset, poses.upright(), scene.robot_material) for asset in robot.looks.values()]
+    return [*links, *scene.handles, *scene.props, *scene.fixtures, *scene.decor]
+
+
+def followed(robot: Robot, scene: Scene) -> Int[np.ndarray, " thing"]:
+    """`Rig.follows`, up to the first thing that never moves."""
+    slots = robot.model.nbody - 1 + np.r_[: len(scene.handles), : len(scene.props)]
+    return np.array([*robot.looks, *slots, -1], np.int32)
+
+
+def pose_shot(robot: Robot, resting: Float[AnyArray, "thing 7"], rig: Rig, now: Configuration) -> Shots:
+    """One shot, without the leading axis."""
+    world_from_links = poses.to_se3(rig.base_pose) @ link_poses(robot, now.joints)
+    movers = jnp.vstack([poses.from_se3(world_from_links), now.prop_poses])
+    things = jnp.where(rig.follows[:, None] >= 0, movers[rig.follows], resting)
+    return Shots(things, poses.from_se3(camera_poses(world_from_links, rig.cameras)), rig.cameras.fov_y_rad)
 
 
 def _changes(configurations: Configuration) -> tuple[Int[np.ndarray, " shot"], Int[np.ndarray, " shot"]]:

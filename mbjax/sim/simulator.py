@@ -30,10 +30,12 @@ from mbjax.sim.scenes.layout import Layout, lay_out
 from mbjax.sim.scenes.objects import Objects, ObjectsConfig
 from mbjax.sim.scenes.openings import MAX_MOVING, Openings, OpeningsConfig
 from mbjax.sim.scenes.randomization import RandomizationConfig
+from mbjax.sim.scenes.restyling import Stylist
 from mbjax.sim.scenes.sampler import Drawn, SceneSampler
 from mbjax.sim.scenes.scene import PARTNER, Scene
 from mbjax.sim.scenes.tabletop import Tabletop, TabletopConfig
 from mbjax.sim.scenes.worktops import Worktops
+from mbjax.sim.snapshots import Photographer
 from mbjax.sim.tasks.expert import ExpertConfig
 from mbjax.sim.tasks.phrases import LanguageConfig, Scorer, weigh_phrases
 from mbjax.sim.tasks.planner import Planner
@@ -136,6 +138,15 @@ class Simulator:
     def filmer(self) -> Filmer:
         cameras = self.config.cameras
         return Filmer(self.robot, Renderer(self.config.render, cameras.width, cameras.height))
+
+    @functools.cached_property
+    def stylist(self) -> Stylist:
+        config = self.config
+        return Stylist(self.robot, len(self.task.named_roles), config.randomization, config.cameras, config.tabletop)
+
+    @functools.cached_property
+    def photographer(self) -> Photographer:
+        return Photographer(self.robot, self.filmer.renderer)
 
     def lay_out(self, scenes: Sequence[Scene]) -> Layout:
         return lay_out(self.robot, scenes, self.config.max_props)

@@ -22,14 +22,18 @@ def pack_textures(textures: Sequence[Texture]) -> tuple[UInt32[np.ndarray, " tex
     """All texels, and a handle for each texture: where it starts, and the logarithm of its side. 0 is plain white."""
     chains, handles, start = [], {}, 0
     for texture in dict.fromkeys([WHITE, *textures]):
-        chains.append(_chain(texture))
-        handles[texture] = start // ALIGNMENT << SIDE_BITS | len(texture.pixels).bit_length() - 1
+        chains.append(texel_chain(texture))
+        handles[texture] = texture_handle(texture, start)
         start += len(chains[-1])
     return np.concatenate(chains), np.array([handles[texture] for texture in textures])
 
 
-@functools.lru_cache(128)
-def _chain(texture: Texture) -> UInt32[np.ndarray, " texel"]:
+def texture_handle(texture: Texture, start: int) -> int:
+    return start // ALIGNMENT << SIDE_BITS | len(texture.pixels).bit_length() - 1
+
+
+@functools.lru_cache(512)
+def texel_chain(texture: Texture) -> UInt32[np.ndarray, " texel"]:
     levels = [np.float32(texture.pixels)]
     while len(last := levels[0]) > 1:
         levels.insert(0, (last[::2, ::2] + last[1::2, ::2] + last[::2, 1::2] + last[1::2, 1::2]) / 4)

@@ -9,6 +9,7 @@ from jaxtyping import Float, Int, UInt32
 
 from mbjax.core.arrays import AnyArray, floats, pad_rows, single_precision
 from mbjax.sim.assets.asset import Asset
+from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.render.mipmaps import pack_textures
 
@@ -29,9 +30,9 @@ class Lighting(NamedTuple):
 class Patches(NamedTuple):
     """Runs of triangles, in the frames of their things. Padding has no area."""
 
-    triangles: Float[AnyArray, "patch 28 triangle"]  # The fields of `Mesh`, flattened and joined.
-    center: Float[AnyArray, "patch 3"]
-    radius: Float[AnyArray, " patch"]  # 0 for padding.
+    triangles: Float[AnyArray, "row 28 triangle"]  # The fields of `Mesh`, flattened and joined.
+    center: Float[AnyArray, "row 3"]
+    radius: Float[AnyArray, " row"]  # 0 for padding.
 
 
 class Paints(NamedTuple):
@@ -42,9 +43,15 @@ class Paints(NamedTuple):
     gloss: Float[AnyArray, " thing"]
     shininess: Float[AnyArray, " thing"]
 
+    @classmethod
+    def of(cls, materials: Sequence[Material], texture: np.ndarray, image: np.ndarray) -> "Paints":
+        color, _, *amounts = zip(*materials, strict=True)
+        return cls(floats(color), single_precision(texture), single_precision(image), *floats(amounts))
+
 
 class Stage(NamedTuple):
-    patches: Patches
+    patches: Patches  # These and the texels may serve many stages.
+    rows: Int[AnyArray, " patch"]  # Of this stage's patches, among those.
     owner: Int[AnyArray, " patch"]
     poses: Float[AnyArray, "thing 7"]
     paints: Paints
@@ -54,30 +61,31 @@ class Stage(NamedTuple):
 
 def build_stage(things: Sequence[Thing], lighting: Lighting) -> Stage:
     assets, places, materials = zip(*things, strict=True)
-    color, textures, size_m, gloss, shininess = zip(*materials, strict=True)
-    parts = list(map(_cut, assets))
+    parts = list(map(cut_patches, assets))
     owner = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part.radius) for part in parts])
-    texels, handles = pack_textures([*textures, *(asset.image for asset in assets)])
-    room = SMALLEST
-    while (room < (len(owner), len(things), len(texels))).any():
-        room = room * GROWTH
-
-    def table(rows: object) -> np.ndarray:
-        return pad_rows(single_precision(np.array(rows)), room[1], "edge")
-
-    amounts = (table(floats(rows)) for rows in (size_m, gloss, shininess))
+    texels, handles = pack_textures([*(item.texture for item in materials), *(asset.image for asset in assets)])
+    room = stage_room(len(owner), len(things), len(texels))
     return Stage(
         patches=Patches(*(pad_rows(np.concatenate(field), room[0]) for field in zip(*parts, strict=True))),
+        rows=np.arange(room[0], dtype=np.int32),
         owner=pad_rows(owner, room[0]),
-        poses=table(places),
-        paints=Paints(table(floats(color)), *map(table, handles.reshape(2, -1)), *amounts),
+        poses=pad_rows(floats(places), room[1], "edge"),
+        paints=Paints(*(pad_rows(field, room[1], "edge") for field in Paints.of(materials, *handles.reshape(2, -1)))),
         texels=pad_rows(texels, room[2]),
         lighting=Lighting(*map(floats, lighting)),
     )
 
 
+def stage_room(patches: int, things: int, texels: int = 0) -> Int[np.ndarray, "3"]:
+    """Of the smallest stage that holds so many."""
+    room = SMALLEST
+    while (room < (patches, things, texels)).any():
+        room = room * GROWTH
+    return room
+
+
 @functools.lru_cache(512)
-def _cut(asset: Asset) -> Patches:
+def cut_patches(asset: Asset) -> Patches:
     count = len(asset.mesh.look)
     rows = -(-count // PATCH) * PATCH
     flat = pad_rows(np.hstack([field.reshape(count, -1) for field in asset.mesh], dtype=np.float32), rows)

@@ -41,10 +41,11 @@ def patches_in_view(
     """Those of the `shown` patches whose spheres reach into the frustum, and then -1."""
     sides = floats([[1, 0, width / 2], [-1, 0, width / 2], [0, 1, height / 2], [0, -1, height / 2]])
     planes = (sides[..., None] * clip_from_world).sum(1)
-    center = Vec3.split(stage.patches.center).moved(world_from_things[stage.owner])
-    inside = shown & (stage.patches.radius > 0)
+    center = Vec3.split(stage.patches.center[stage.rows]).moved(world_from_things[stage.owner])
+    radius = stage.patches.radius[stage.rows]
+    inside = shown & (radius > 0)
     for plane in planes / jnp.linalg.norm(planes[:, :3], axis=1, keepdims=True):
-        inside &= center.dot(Vec3.split(plane[:3])) + plane[3] > -stage.patches.radius
+        inside &= center.dot(Vec3.split(plane[:3])) + plane[3] > -radius
     place = jnp.where(inside, jax.lax.associative_scan(jnp.add, inside.astype(jnp.int32)) - 1, len(inside))
     return jnp.full(len(inside), -1).at[place].set(jnp.arange(len(inside)), mode="drop")
 
@@ -53,7 +54,7 @@ def patches_in_view(
 def pose_surfaces(stage: Stage, world_from_things: Float[Array, "thing 4 4"], patch: Int[Array, " chosen"]) -> Surfaces:
     thing = stage.owner[patch]
     rows, world_from_patch, paint = jax.lax.optimization_barrier(
-        (stage.patches.triangles[patch], world_from_things[thing, None], take(stage.paints, thing[:, None]))
+        (stage.patches.triangles[stage.rows[patch]], world_from_things[thing, None], take(stage.paints, thing[:, None]))
     )
     corners, normals, uv, color, (look,) = map(list, np.split(np.arange(rows.shape[1]), [9, 18, 24, 27]))
 

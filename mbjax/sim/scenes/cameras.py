@@ -54,8 +54,7 @@ def draw_cameras(
     sightlines: Sightlines,
 ) -> tuple[Cameras, Sequence[str]]:
     """Those of `config.streams`, and the kind of each outside one."""
-    choices = {"all": list(ALL.values()), "random": [pick(rng, list(ALL.values()))], None: []}
-    kinds, own = choices.get(config.outside, [config.outside]), []
+    kinds, own = draw_kinds(rng, config), []
     for mount in robot.mounts:
         camera = robot.model.camera(mount.name)
         link = camera.bodyid.item() - 1
@@ -65,18 +64,24 @@ def draw_cameras(
             in_world = poses.compose(base_pose, poses.compose(posed.links[link], pose))
             if not (sightlines.shares(in_world, HEAD_FOV_DEG, 4 / 3)[:-1] >= config.min_share).all():
                 raise Rejected("not_visible")
-    outside = [(WORLD, *_with_a_view(rng, config, kind, base_pose, sightlines)) for kind in kinds]
+    outside = [(WORLD, *draw_outside(rng, config, kind, base_pose, sightlines)) for kind in kinds]
     links, places, fovs_deg = map(np.array, zip(*outside, *own, strict=True))
     return Cameras(links, places, np.radians(fovs_deg)), kinds
 
 
-def _with_a_view(
+def draw_kinds(rng: np.random.Generator, config: CameraConfig) -> Sequence[str]:
+    choices = {"all": list(ALL.values()), "random": [pick(rng, list(ALL.values()))], None: []}
+    return choices.get(config.outside, [config.outside])
+
+
+def draw_outside(
     rng: np.random.Generator, config: CameraConfig, kind: str, base_pose: poses.Pose, sightlines: Sightlines
 ) -> tuple[poses.Pose, float]:
+    """The pose and the field of view, in degrees, of a camera that sees the subjects. May raise `Rejected`."""
     needed = np.full(len(sightlines.subjects), config.min_share)
     needed[:-1] *= config.shoulder_factor if kind == "shoulder" else 1
     for _ in range(TRIES):
-        pose, fov_deg = _outside(rng, config, kind, base_pose, sightlines.subjects.mean((0, 1)))
+        pose, fov_deg = _outside(rng, config, kind, base_pose, sightlines.center)
         if not config.min_share or (sightlines.shares(pose, fov_deg, config.width / config.height) >= needed).all():
             return pose, fov_deg
     raise Rejected("not_visible")

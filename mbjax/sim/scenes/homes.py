@@ -13,23 +13,21 @@ from mbjax.core.config import Count, NonNegative, Range, record
 from mbjax.sim import poses
 from mbjax.sim.assets import textures
 from mbjax.sim.assets.colliders import Colliders
-from mbjax.sim.assets.importing.pictures import Pictures
 from mbjax.sim.assets.item import PAINTS, Item, Use
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.meshes import Look
 from mbjax.sim.assets.things import Thing, placed_colliders
 from mbjax.sim.houses.build import build_house
 from mbjax.sim.houses.draws import pick
-from mbjax.sim.houses.finishes import PICTURE_FINISHES, draw_material
 from mbjax.sim.houses.house import Fixture, House, Mechanism
 from mbjax.sim.scenes.arrangement import Draw, Split
 from mbjax.sim.scenes.objects import Objects
+from mbjax.sim.scenes.paintwork import Paintwork, coats_of
 from mbjax.sim.scenes.placement import Placer, Spots
 from mbjax.sim.scenes.randomization import RandomizationConfig, jitter_materials
 from mbjax.sim.tasks.phrases import Named
 
 REDRAWS_PER_HOUSE = 12
-UNRANDOMIZED_SHARE = 0.02  # Of episodes, as in MolmoBot.
 DECOR_AWAY_M = 0.9  # From the robot's base.
 
 
@@ -58,14 +56,16 @@ class Home(NamedTuple):
 class Homes:
     def __init__(self, config: HouseConfig, objects: Objects, randomization: RandomizationConfig) -> None:
         self.config, self.objects, self.randomization = config, objects, randomization
-        self.pictures = Pictures(randomization.texture_folder) if randomization.texture_folder else None
-        self.digest = digest_of(files.digest.encode() for files in (*objects.libraries, self.pictures) if files)
+        self.paintwork = Paintwork(randomization)
+        self.digest = digest_of(
+            files.digest.encode() for files in (*objects.libraries, self.paintwork.pictures) if files
+        )
 
     def home(self, draw: Draw) -> Home:
         """A house that has room for no scene gives way to the next."""
         start = np.random.default_rng([draw.split, draw.seed]).integers(2**40)
         number = int(start) + draw.number // self.config.scenes_per_house + draw.redraws // REDRAWS_PER_HOUSE
-        return _home(
+        return numbered_home(
             draw.split, number % self.config.houses if self.config.houses and draw.split == Split.TRAIN else number
         )
 
@@ -109,27 +109,13 @@ class Homes:
         return tuple(decor), tuple(bystanders)
 
     def painter(self, draw: Draw, home: Home) -> Callable[[Fixture], Thing]:
-        """Without randomization, a house always has the same looks."""
-        rng, variants = draw.stream("textures"), draw.split.variants
-        varied = self.randomization.textures and rng.random() > UNRANDOMIZED_SHARE
-        rng = rng if varied else np.random.default_rng([draw.split, home.number, 1])
-        groups = list(dict.fromkeys((fixture.finish, fixture.group) for fixture in home.still))
-        materials = [draw_material(rng, finish, variants) for finish, _ in groups]
-        if varied and rng.random() < 0.5:
-            materials = jitter_materials(rng, materials, color=rng.uniform(0, 0.2))
-        if self.pictures:
-            few = rng.integers(len(self.pictures), size=6).tolist()
-            for i in np.flatnonzero(rng.random(len(groups)) < self.randomization.texture_folder_share):
-                size_m = 1 if groups[i][0] in PICTURE_FINISHES else rng.uniform(0.4, 1.5)
-                materials[i] = materials[i]._replace(
-                    color=(1, 1, 1), texture=self.pictures[pick(rng, few)], texture_size_m=size_m
-                )
-        of_group = dict(zip(groups, materials, strict=True))
-        return lambda item: Thing(item.asset, item.pose, of_group[item.finish, item.group])
+        coats = coats_of(home.still)
+        of_coat = dict(zip(coats, self.paintwork.materials(draw, home.number, coats), strict=True))
+        return lambda item: Thing(item.asset, item.pose, of_coat[item.finish, item.group])
 
 
 @functools.lru_cache(64)
-def _home(split: Split, number: int) -> Home:
+def numbered_home(split: Split, number: int) -> Home:
     house = build_house(np.random.default_rng([split, number]), split.variants)
     parts = [
         part._replace(pose=item.pose(item.resting)) for item in house.mechanisms for part in (item.leaf, item.handle)

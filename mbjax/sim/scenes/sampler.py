@@ -6,26 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbjax.core.arrays import take
 from mbjax.core.errors import InputError
-from mbjax.sim import poses
 from mbjax.sim.assets import colliders
-from mbjax.sim.assets.colliders import Colliders
 from mbjax.sim.assets.things import placed_colliders
 from mbjax.sim.robots.robot import Posed, Robot
 from mbjax.sim.scenes.arrangement import Arrangement, Draw, Rejected, Source, Split
 from mbjax.sim.scenes.cameras import CameraConfig, draw_cameras
-from mbjax.sim.scenes.layout import furniture_boxes
 from mbjax.sim.scenes.randomization import RandomizationConfig, draw_dynamics, draw_robot_material
 from mbjax.sim.scenes.scene import Hinges, Rules, Scene, Setup
 from mbjax.sim.scenes.storage import rounded
-from mbjax.sim.scenes.visibility import Sightlines
+from mbjax.sim.scenes.visibility import Sightlines, Start
 from mbjax.sim.tasks.phrases import LanguageConfig, Named, singling_phrases
 from mbjax.sim.tasks.task import Task
 
 MAX_REDRAWS = 1000
 START_CLEARANCE_M = 0.04
-CAMERA_RANGE_M = 1.6
 ADVICE = {
     "no_room_for_objects": "ask for fewer or smaller objects, or for a smaller gap_m",
     "no_receptacle_fits": "each receptacle is smaller than the objects, or cannot be painted for the color task",
@@ -103,11 +98,9 @@ class SceneSampler:
 
     def _check_start(self, arrangement: Arrangement, posed: Posed) -> Sightlines:
         """Rejects a robot that starts in or near anything, or with its hand under anything. Returns what is in view."""
-        base_pose, radii = arrangement.base_pose, self.robot.outline.radius
-        hand, arm = poses.apply(base_pose, posed.tool), poses.apply(base_pose, posed.outline)
+        start = Start.of(self.robot, arrangement.base_pose, posed, arrangement.fixtures, arrangement.decor)
+        (_, hand, arm, boxes), radii = start, self.robot.outline.radius
         props = [prop.thing for prop in arrangement.props]
-        boxes = furniture_boxes(arrangement.fixtures, arrangement.decor)
-        boxes = take(boxes, boxes.distances(hand[None])[:, 0] < CAMERA_RANGE_M)
         way_up = np.linspace(
             hand, np.append(hand[:2], max(hand[2], props[0].pose[2] + 0.2)), 6 * (not self.robot.mobile)
         )
@@ -115,11 +108,4 @@ class SceneSampler:
         room_m = everything.distances(np.vstack([arm, way_up])) - np.append(radii, np.full(len(way_up), 0.06))
         if room_m.min() < START_CLEARANCE_M:
             raise Rejected("robot_collides")
-        spheres = Colliders(
-            np.full(len(arm), colliders.Shape.SPHERE),
-            np.outer(radii, (1, 0, 0)),
-            np.array(list(map(poses.upright, arm))),
-        )
-        # A mobile robot's cameras ride on it.
-        blockers = colliders.join([boxes, take(spheres, ~self.robot.in_hand[0] & (not self.robot.mobile))])
-        return Sightlines(props, len(self.task.named_roles), hand, blockers, arrangement.room)
+        return start.sightlines(props, len(self.task.named_roles), arrangement.room)

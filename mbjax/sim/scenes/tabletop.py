@@ -23,6 +23,7 @@ from mbjax.sim.tasks.phrases import Named
 COLORS = tuple(TASK_COLORS)[:8]
 PATTERNS = ("wood", "planks", "tiles", "stone", "stripes")
 TABLE_EDGE_M = 0.2  # From the robot's base.
+CAMERA_ROOM = np.array([(-1.5, -1.5, 0), (1.5, 1.5, bare_room.ROOM_HEIGHT_M)])
 LAYOUT_TRIES, SPOT_TRIES = 50, 32
 
 
@@ -73,20 +74,18 @@ class Tabletop:
         assets = bare_room.table(pick(rng, variants)), bare_room.floor(), bare_room.walls(), bare_room.pedestal()
         places = poses.upright((TABLE_EDGE_M, 0, table_m)), room, room, base_pose
         workspace = np.array([np.mean(config.forward_m), np.mean(config.sideways_m), table_m])
-        fixed = Draw(draw.split, 0, 0, 0)
-        looks = self._materials((draw if self.randomization.textures else fixed).stream("textures"), variants)
         return Arrangement(
             base_pose=base_pose,
             props=tuple(props),
             mass_kg=np.array([rng.uniform(*TOYS[name].mass_kg) for name in categories]),
             friction=rng.uniform(*config.friction, count),
             grasps=toys[0].grasps,
-            fixtures=tuple(map(Thing, assets, places, looks)),
+            fixtures=tuple(map(Thing, assets, places, self.materials(draw))),
             surface=0,
             decor=(),
             bystanders=(),
-            lighting=self._lighting((draw if self.randomization.lights else fixed).stream("lights"), workspace),
-            room=np.array([(-1.5, -1.5, 0), (1.5, 1.5, bare_room.ROOM_HEIGHT_M)]),
+            lighting=self.lighting(draw, workspace),
+            room=CAMERA_ROOM,
             notes={"surface": "table"},
         )
 
@@ -109,8 +108,9 @@ class Tabletop:
             "or lower objects or gap_m."
         )
 
-    def _materials(self, rng: np.random.Generator, variants: range) -> list[Material]:
+    def materials(self, draw: Draw) -> list[Material]:
         """Of the table, the floor, the walls and the pedestal."""
+        rng, variants = _stream(draw, "textures", self.randomization.textures), draw.split.variants
 
         def paint(
             hue: tuple[float, float], saturation: float, value: tuple[float, float], size_m: tuple[float, float]
@@ -126,8 +126,8 @@ class Tabletop:
             Material(colorsys.hsv_to_rgb(0, 0, rng.uniform(0.2, 0.7))),
         ]
 
-    def _lighting(self, rng: np.random.Generator, workspace: np.ndarray) -> Lighting:
-        most = self.config.lights[1]
+    def lighting(self, draw: Draw, workspace: np.ndarray) -> Lighting:
+        rng, most = _stream(draw, "lights", self.randomization.lights), self.config.lights[1]
         distance, tilt, azimuth = rng.uniform((1.5, 0.1, 0), (4, 0.9, 2 * np.pi), (most, 3)).T
         toward = np.column_stack([np.sin(tilt) * np.cos(azimuth), np.sin(tilt) * np.sin(azimuth), np.cos(tilt)])
         shares = np.append(1, rng.uniform(0.15, 0.5, most - 1))
@@ -135,3 +135,7 @@ class Tabletop:
         color = rng.uniform(0.55, 0.85) * shares[:, None] / shares.sum() * rng.uniform(0.9, 1.1, (most, 3))
         ambient = rng.uniform(0.3, 0.5) * rng.uniform(0.95, 1.05, 3)
         return Lighting(ambient, workspace + distance[:, None] * toward, color, workspace)
+
+
+def _stream(draw: Draw, axis: str, varied: bool) -> np.random.Generator:
+    return (draw if varied else Draw(draw.split, 0, 0, 0)).stream(axis)

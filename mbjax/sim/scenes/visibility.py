@@ -1,19 +1,23 @@
 """Estimates by rays how much of a picture the task's objects and the hand would fill."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
 
+from mbjax.core.arrays import take
 from mbjax.sim import poses
 from mbjax.sim.assets import colliders
 from mbjax.sim.assets.colliders import Colliders
 from mbjax.sim.assets.things import Thing, placed_colliders
+from mbjax.sim.robots.robot import Posed, Robot
+from mbjax.sim.scenes.layout import furniture_boxes
 
 SAMPLES = np.vstack([np.zeros(3), 0.6 * np.eye(3), -0.6 * np.eye(3)])  # In a subject's box, which runs from -1 to 1.
 HAND_HALF_M = np.array([0.02, 0.02, 0.02])
 FILL = 0.6  # The share of its box's outline that a typical object covers.
-LENS_ROOM_M = 0.1
+LENS_ROOM_M, CAMERA_RANGE_M = 0.1, 1.6
 
 
 class Sightlines:
@@ -32,6 +36,7 @@ class Sightlines:
         )
         places = np.array([*(prop.pose for prop in props[:count]), poses.upright(hand)])
         self.subjects = poses.apply(places[:, None], ((low + high)[:, None] + (high - low)[:, None] * SAMPLES) / 2)
+        self.center = self.subjects.mean((0, 1))
         # Each face of each box, as its normal times its area.
         self._faces = poses.axes(places) * ((high - low).prod(1, keepdims=True) / (high - low))[:, None]
         own, owners = placed_colliders(props)
@@ -55,3 +60,29 @@ class Sightlines:
         # The outline's area times its distance, over the depth cubed, is its area on a picture at unit depth.
         outline = np.abs(((self.subjects[:, 0] - camera[:3])[..., None] * self._faces).sum(1)).sum(1)
         return FILL * visible.mean(1) * outline / np.maximum(depth_m[:, 0], 1e-3) ** 3 / (4 * slope**2 * aspect)
+
+
+class Start(NamedTuple):
+    """A robot as it starts, and the furniture within a camera's range of it. All is in the world's frame."""
+
+    robot: Robot
+    hand: Float[np.ndarray, "3"]
+    arm: Float[np.ndarray, "sphere 3"]  # The centers of the robot's outline.
+    boxes: Colliders
+
+    @classmethod
+    def of(
+        cls, robot: Robot, base_pose: poses.Pose, posed: Posed, fixtures: Sequence[Thing], decor: Sequence[Thing]
+    ) -> "Start":
+        hand, boxes = poses.apply(base_pose, posed.tool), furniture_boxes(fixtures, decor)
+        near = take(boxes, boxes.distances(hand[None])[:, 0] < CAMERA_RANGE_M)
+        return cls(robot, hand, poses.apply(base_pose, posed.outline), near)
+
+    def sightlines(self, props: Sequence[Thing], count: int, room: Float[np.ndarray, "2 3"]) -> Sightlines:
+        robot, places = self.robot, np.hstack([self.arm, np.tile(poses.upright()[3:], (len(self.arm), 1))])
+        spheres = Colliders(
+            np.full(len(places), colliders.Shape.SPHERE), np.outer(robot.outline.radius, (1, 0, 0)), places
+        )
+        # A mobile robot's cameras ride on it.
+        blockers = colliders.join([self.boxes, take(spheres, ~robot.in_hand[0] & (not robot.mobile))])
+        return Sightlines(props, count, self.hand, blockers, room)
