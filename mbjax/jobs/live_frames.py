@@ -71,9 +71,7 @@ class LiveFrames:
                 raise InputError(f"The data set {data.folder} has no camera {name!r}. {suggest(name, known)}")
         if steps.ndim != 2 or not episodes.shape == seeds.shape == steps.shape[:1]:
             shapes = f"{episodes.shape}, {steps.shape} and {seeds.shape}"
-            raise InputError(
-                f"Episodes, steps and seeds must have the shapes (n,), (n, frames) and (n,), not {shapes}."
-            )
+            raise InputError(f"Episodes, steps and seeds need the shapes (n,), (n, frames) and (n,), not {shapes}.")
         for episode in episodes[(episodes < 0) | (episodes >= len(data))]:
             raise InputError(f"The data set {data.folder} has {len(data)} episodes, so no episode {episode}.")
         lengths = data.lengths[episodes.astype(int)]

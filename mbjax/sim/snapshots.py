@@ -3,7 +3,7 @@
 import functools
 import itertools
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import jax
@@ -19,13 +19,14 @@ from mbjax.sim.filming import Rig, followed, pose_shot, things_of
 from mbjax.sim.render.mipmaps import texel_chain, texture_handle
 from mbjax.sim.render.renderer import Backdrop, Renderer, Shots
 from mbjax.sim.render.shelves import Shelf
-from mbjax.sim.render.stage import Lighting, Paints, Patches, Stage, cut_patches, stage_room
+from mbjax.sim.render.stage import Lighting, Paints, Patches, Stage, cut_patches
 from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.restyling import KEPT, Style
 from mbjax.sim.scenes.scene import MAX_PROPS, Configuration, Scene
 
 # On each device: 117 MB of meshes, which is some dozens of houses, and 64 MB of textures.
 SHELF_PATCHES, SHELF_TEXELS = 2**16, 2**24
+SMALLEST = np.array([256, 32])  # Patches and things that a shot has room for.
 SHOTS_PER_CALL = 8  # On each device, at the least.
 
 
@@ -65,7 +66,7 @@ class Photographer:
     def __init__(self, robot: Robot, renderer: Renderer) -> None:
         self.robot, self.renderer, self._lock = robot, renderer, threading.Lock()
         mesh, whole, split = Mesh(jax.local_devices(), "shot"), PartitionSpec(), PartitionSpec("shot")
-        self._size, self._room = mesh.size * max(renderer.tuning.shots, SHOTS_PER_CALL), stage_room(0, 0)
+        self._size, self._room = mesh.size * max(renderer.tuning.shots, SHOTS_PER_CALL), SMALLEST
         self._meshes = Shelf(cut_patches, next(iter(robot.looks.values())), SHELF_PATCHES, NamedSharding(mesh, whole))
         self._textures = Shelf(texel_chain, WHITE, SHELF_TEXELS, NamedSharding(mesh, whole))
         self._draw = renderer.compile(
@@ -120,7 +121,7 @@ class Photographer:
         counts = np.concatenate([outfit.patches for outfit in outfits])
         with self._lock:
             # Padding changes no pixel, so the size only ever grows, and few sizes are compiled.
-            room = self._room = np.maximum(self._room, stage_room(patches.max(), things.max()))
+            room = self._room = np.maximum(self._room, 1 << np.ceil(np.log2([patches.max(), things.max()])).astype(int))
             self._meshes.stock(assets)
             self._textures.stock(textures)
             starts = np.array([self._meshes.starts[asset] for asset in assets])
@@ -153,7 +154,7 @@ class Photographer:
             )
             return self._draw(self._meshes.rows, self._textures.rows, packed)
 
-    def _spread(self, lengths: Int[np.ndarray, " shot"], room: int):
+    def _spread(self, lengths: Int[np.ndarray, " shot"], room: int) -> Callable[[np.ndarray, int], np.ndarray]:
         """A function that cuts rows into one run of these lengths for each shot, and pads them with a value."""
         real = np.arange(room) < np.append(lengths, np.zeros(self._size - len(lengths), int))[:, None]
 

@@ -54,7 +54,9 @@ def rasterize(source: Source, paint: Callable[[Fragments], Any], width: int, hei
 
     def add_chunk(number: Int[Array, ""], done: tuple[Any, Array, Array]) -> tuple[Any, Array, Array]:
         (triangles, attributes, new), (stored, loads, wanted) = source.make(number), done
-        rows = jnp.stack(jax.tree.leaves((triangles.borders(), triangles.nearness, attributes)), axis=-1)
+        # Without the barrier, each column would be computed with a last axis of 1, which is not vectorized.
+        columns = jax.lax.optimization_barrier(jax.tree.leaves((triangles.borders(), triangles.nearness, attributes)))
+        rows = jnp.stack(columns, axis=-1)
         bins = bin_triangles(triangles, loads, width, height, side)
         stored = jax.tree.map(lambda whole, part: whole.at[number].set(part), stored, (rows, bins))
         return stored, bins.totals[-1], wanted | bins.hold_any(new)

@@ -85,7 +85,7 @@ class Renderer:
 
     def __init__(self, config: RenderConfig, width: int, height: int, tuning: Tuning | None = None) -> None:
         self.config, self.width, self.height = config, width, height
-        self.tuning = tuning or tune_for(jax.default_backend(), width, height)
+        self.tuning = tuning or tune_for(jax.default_backend(), width, height, config.shadow_side)
         reuse_freed_memory()
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -159,7 +159,8 @@ class Renderer:
                 chosen = jax.lax.dynamic_slice_in_dim(patches, chunk * size, size, axis=1)
                 surfaces = jax.vmap(functools.partial(pose_surfaces, stage))(placed, chosen)
                 corners = tuple(corner.moved(own.clip_from_world[:, None]) for corner in surfaces.corners)
-                triangles = set_up(corners, surfaces.real)
+                # Without the barrier, the corners would be projected again for each attribute.
+                triangles = set_up(jax.lax.optimization_barrier(corners), surfaces.real)
                 return triangles, job.attributes(triangles, surfaces), new[chosen].repeat(PATCH, axis=1)
 
             chunks = jnp.maximum((patches[:, ::size] >= 0).sum(1).max(), 1)

@@ -64,7 +64,9 @@ def build_stage(things: Sequence[Thing], lighting: Lighting) -> Stage:
     parts = list(map(cut_patches, assets))
     owner = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part.radius) for part in parts])
     texels, handles = pack_textures([*(item.texture for item in materials), *(asset.image for asset in assets)])
-    room = stage_room(len(owner), len(things), len(texels))
+    room = SMALLEST
+    while (room < (len(owner), len(things), len(texels))).any():
+        room = room * GROWTH
     return Stage(
         patches=Patches(*(pad_rows(np.concatenate(field), room[0]) for field in zip(*parts, strict=True))),
         rows=np.arange(room[0], dtype=np.int32),
@@ -74,14 +76,6 @@ def build_stage(things: Sequence[Thing], lighting: Lighting) -> Stage:
         texels=pad_rows(texels, room[2]),
         lighting=Lighting(*map(floats, lighting)),
     )
-
-
-def stage_room(patches: int, things: int, texels: int = 0) -> Int[np.ndarray, "3"]:
-    """Of the smallest stage that holds so many."""
-    room = SMALLEST
-    while (room < (patches, things, texels)).any():
-        room = room * GROWTH
-    return room
 
 
 @functools.lru_cache(512)

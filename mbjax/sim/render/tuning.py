@@ -24,17 +24,19 @@ class Tuning(NamedTuple):
     compiler_options: dict[str, Any] | None = None
 
 
-def tune_for(platform: str, width: int, height: int) -> Tuning:
+def tune_for(platform: str, width: int, height: int, shadow_side: int = 512) -> Tuning:
     """A CPU wants work that stays in its cache, and an accelerator wants much at once."""
     small = width * height <= SMALL_IMAGE_PX
     if platform == "cpu":
-        tiling = Tiling(side=16, turn=8, group=4) if small else Tiling(side=32, turn=8, group=2)
+        # With more than one such tile at a time, XLA wakes other threads, which costs more than they save.
+        fine = Tiling(side=16, turn=8, group=1)
+        tiling = fine if small else Tiling(side=32, turn=8, group=2)
         return Tuning(
             shots=1,
             views=1,
             chunk=32,
             tiling=tiling,
-            shadow_tiling=Tiling(side=32, turn=8, group=4),
+            shadow_tiling=fine if shadow_side**2 <= SMALL_IMAGE_PX else Tiling(side=32, turn=8, group=1),
             compiler_options=CPU_OPTIONS,
         )
     shots = max(min(2**24 // (width * height), 64), 1)
