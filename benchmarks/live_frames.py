@@ -34,7 +34,10 @@ def main():
     def timed(numbers):
         wall, cpu = time.perf_counter(), time.process_time()
         samples = BATCH * sum(1 for _ in map_ahead(batch, numbers, options.threads, options.threads))
-        return {"per_s": round(samples / (time.perf_counter() - wall), 1), "per_cpu_s": round(samples / (time.process_time() - cpu), 1)}
+        return {
+            "per_s": round(samples / (time.perf_counter() - wall), 1),
+            "per_cpu_s": round(samples / (time.process_time() - cpu), 1),
+        }
 
     first = np.concatenate([frames[:, 0] for frames in batch(0).values()], axis=1)
     if options.sheet:

@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from mbjax.core.errors import InputError as InputError
     from mbjax.core.language import varied_instruction as varied_instruction
     from mbjax.data.dataset import Dataset as Dataset
+    from mbjax.jobs.convert import convert as convert
     from mbjax.jobs.evaluate import evaluate as evaluate
     from mbjax.jobs.export import export as export
     from mbjax.jobs.generate import generate as generate
     from mbjax.jobs.inspect import inspect as inspect
+    from mbjax.jobs.live_frames import LiveFrames as LiveFrames
     from mbjax.jobs.objects import add_objects as add_objects
     from mbjax.jobs.quickstart import quickstart as quickstart
     from mbjax.jobs.replay import replay as replay
@@ -29,8 +31,10 @@ _MODULES = {
     **dict.fromkeys(("data_config", "quickstart_config", "train_config"), "cli.presets"),
     **{job: f"jobs.{job}" for job in ("evaluate", "export", "generate", "inspect", "quickstart", "replay", "train")},
     "add_objects": "jobs.objects",
+    "convert": "jobs.convert",
     "Dataset": "data.dataset",
     "InputError": "core.errors",
+    "LiveFrames": "jobs.live_frames",
     "Observation": "core.episode",
     "Views": "jobs.views",
     "varied_instruction": "core.language",

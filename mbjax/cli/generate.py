@@ -1,10 +1,8 @@
 """`mbjax generate`"""
 
-import re
-
 import mbjax
 from mbjax.cli.console import AsJson, Backend, Overrides, backend_override, run_job
-from mbjax.core.errors import InputError
+from mbjax.cli.image_size import size_overrides
 
 
 def run(
@@ -30,13 +28,5 @@ def run(
         images: Draw and store camera frames.
         image_size: Of every camera, as WIDTHxHEIGHT.
     """
-    data = mbjax.data_config(config, *gin, *backend_override(backend), *_size_overrides(image_size))
+    data = mbjax.data_config(config, *gin, *backend_override(backend), *size_overrides(image_size))
     run_job(lambda progress: mbjax.generate(data, out, episodes, seed=seed, images=images, progress=progress), as_json)
-
-
-def _size_overrides(text: str | None) -> list[str]:
-    if text is None:
-        return []
-    if not (size := re.fullmatch(r"\s*(\d+)\s*[xX\N{MULTIPLICATION SIGN}]\s*(\d+)\s*", text)):
-        raise InputError(f"--image-size must look like 624x352, not {text!r}.")
-    return [f"CameraConfig.width = {int(size[1])}", f"CameraConfig.height = {int(size[2])}"]

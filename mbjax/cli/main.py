@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import cyclopts
 
-from mbjax.cli import configs, evaluate, export, generate, inspect, objects, quickstart, replay, train
+from mbjax.cli import configs, convert, evaluate, export, generate, inspect, objects, quickstart, replay, train
 from mbjax.cli.console import stderr
 from mbjax.core.errors import InputError
 
-COMMANDS = (quickstart, configs, generate, inspect, replay, train, evaluate, export)
+COMMANDS = (quickstart, configs, generate, inspect, replay, convert, train, evaluate, export)
 BAD_INPUT, INTERRUPTED = 2, 130
 
 

@@ -180,9 +180,8 @@ class Simulator:
 
     def describe(self, drawn: Drawn) -> tuple[str, dict[str, Any]]:
         """A scene's instruction, and the notes that are stored with it."""
-        roles, rng = self.task.named_roles, np.random.default_rng(drawn.scene.setup.key)
+        roles = self.task.named_roles
         phrases = weigh_phrases(self.config.language, self.scorer, drawn.objects, range(len(roles)))
-        names = [own[rng.choice(len(own), p=[share for _, share in own])][0] for own in phrases]
         notes: dict[str, Any] = {
             "task": self.config.task,
             "wording": self.task.wording,
@@ -190,8 +189,15 @@ class Simulator:
             "phrases": dict(zip(roles, phrases, strict=True)),
             "categories": [item.nouns[0] for item in drawn.objects[: len(drawn.scene.props)]],
         }
+        return self.instruct(drawn.scene, notes)
+
+    def instruct(self, scene: Scene, notes: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        """The instruction, and the notes with the point prompt that this simulator's cameras give."""
+        rng = np.random.default_rng(scene.setup.key)
+        names = [own[rng.choice(len(own), p=[share for _, share in own])][0] for own in notes["phrases"].values()]
         instruction = plain_instruction(notes["wording"], names)
-        if self.task.jointed and (point := head_point(self.robot, self.embodiment, drawn.scene)) is not None:
+        notes = {name: note for name, note in notes.items() if name != "point_prompt"}
+        if self.task.jointed and (point := head_point(self.robot, self.embodiment, scene)) is not None:
             notes["point_prompt"] = point_tag(f"{names[0]} handle", point.tolist())
             instruction += f" {notes['point_prompt']}" * self.config.language.point_prompts
         return instruction, notes

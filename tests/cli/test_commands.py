@@ -71,6 +71,12 @@ def test_inspect_shows_stored_frames(command, dataset, tmp_path):
     assert dataset[0].instruction in (tmp_path / "report.html").read_text()
 
 
+def test_convert_takes_the_stored_config_and_overrides(command, dataset, tmp_path):
+    result = command("convert", dataset.folder, tmp_path, "--image-size", "48x32", "--gin", "JpegConfig.quality = 20")
+    assert (result["episodes"], result["steps"]) == (len(dataset), dataset.steps)
+    assert command("inspect", tmp_path)["digest"] != dataset.manifest.digest
+
+
 def test_configs_lists_the_presets(command):
     tasks = ("pick", "place", "place_color", "place_fixed_height", "place_next_to")
     mobile = ("door", "door_small", "open", "pick", "place")
@@ -100,6 +106,7 @@ def test_configs_lists_the_presets(command):
         ("train molmobot/tiny --data nowhere --out out", "not a data set"),
         ("evaluate nowhere quickstart", "not a run or an export"),
         ("export nowhere --out out", "not a run or an export"),
+        ("convert nowhere out", "not a data set"),
         ("replay nowhere", "not a data set"),
         ("quickstart --gin Typo.field=1", "no setting Typo.field"),
     ],

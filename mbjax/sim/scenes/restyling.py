@@ -1,6 +1,7 @@
 """Draws the lights, textures and outside cameras of a stored scene afresh, with the code that first drew them."""
 
 import contextlib
+import dataclasses
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from mbjax.core.arrays import floats
+from mbjax.core.arrays import floats, take
 from mbjax.core.errors import InputError
 from mbjax.sim import poses
 from mbjax.sim.assets.materials import Material
@@ -22,12 +23,12 @@ from mbjax.sim.scenes.paintwork import Coat, Paintwork, coats_of
 from mbjax.sim.scenes.placement import room_bounds
 from mbjax.sim.scenes.randomization import RandomizationConfig, draw_robot_material, light_room
 from mbjax.sim.scenes.sampler import MAX_REDRAWS
-from mbjax.sim.scenes.scene import Cameras, Scene
+from mbjax.sim.scenes.scene import WORLD, Cameras, Scene
 from mbjax.sim.scenes.tabletop import CAMERA_ROOM, Tabletop, TabletopConfig
 from mbjax.sim.scenes.visibility import Sightlines, Start
 
 KEPT = -1  # The coat of a thing that keeps its stored material.
-CACHED_HOUSES = 4096
+CACHED_HOUSES, ROUNDS = 4096, 10
 SAME_PLACE = 1e-4  # Stored poses are rounded to single precision.
 
 
@@ -79,7 +80,7 @@ class Stylist:
         tabletop: TabletopConfig | None,
     ) -> None:
         self.robot, self.named, self.randomization, self.cameras = robot, named, randomization, cameras
-        self._tabletop = tabletop and Tabletop(tabletop, randomization)
+        self._tabletop = Tabletop(tabletop, randomization) if tabletop else None
 
     def study(self, scene: Scene, notes: dict[str, Any]) -> Setting:
         setup, focus = scene.setup, scene.lighting.focus
@@ -102,20 +103,37 @@ class Stylist:
         for place, camera in enumerate(cameras):
             if camera < len(setting.cameras.link) - len(self.robot.mounts):
                 with contextlib.suppress(Rejected):
-                    _, own.pose[place], own.fov_y_rad[place] = self.outside_camera(setting, draw, camera)
+                    _, own.pose[place], own.fov_y_rad[place] = _outside_camera(self.cameras, setting, draw, camera)
         lighting = Lighting(*map(floats, setting.lighting(draw)))
         return Style(draw_robot_material(self.randomization, draw), setting.materials(draw), lighting, own)
 
-    def outside_camera(self, setting: Setting, draw: Draw, number: int) -> tuple[str, poses.Pose, float]:
-        """Its kind, pose and field of view in radians, whichever others are drawn. May raise `Rejected`."""
-        rng = draw.stream(f"camera {number}")
-        kind = draw_kinds(rng, self.cameras)[number]
-        pose, fov_deg = draw_outside(rng, self.cameras, kind, setting.base_pose, setting.sightlines)
-        return kind, pose, np.radians(fov_deg)
+    def recast(self, setting: Setting, draw: Draw) -> tuple[Cameras, list[str], int]:
+        """This config's outside cameras in place of the stored ones, their kinds, and how many found no view."""
+        count = len(self.cameras.streams(self.robot)) - len(self.robot.mounts)
+        found = [self._insist(setting, draw, number) for number in range(count)]
+        kinds, places, fovs_rad, blind = zip(*found, strict=True) if found else [()] * 4
+        outside = Cameras(np.full(count, WORLD, np.int32), floats(places).reshape(-1, 7), floats(fovs_rad))
+        own = take(setting.cameras, slice(len(setting.cameras.link) - len(self.robot.mounts), None))
+        return Cameras(*map(np.concatenate, zip(outside, own, strict=True))), list(kinds), sum(blind)
+
+    def _insist(self, setting: Setting, draw: Draw, number: int) -> tuple[str, poses.Pose, float, bool]:
+        """A recorded scene cannot be drawn again, so it gets more tries, and at last a camera that is not checked."""
+        for redraws in range(draw.redraws, draw.redraws + ROUNDS):
+            with contextlib.suppress(Rejected):
+                return *_outside_camera(self.cameras, setting, draw._replace(redraws=redraws), number), False
+        return *_outside_camera(dataclasses.replace(self.cameras, min_share=0), setting, draw, number), True
 
     @functools.cached_property
     def _paintwork(self) -> Paintwork:
         return Paintwork(self.randomization)
+
+
+def _outside_camera(config: CameraConfig, setting: Setting, draw: Draw, number: int) -> tuple[str, poses.Pose, float]:
+    """Its kind, pose and field of view in radians, whichever others are drawn. May raise `Rejected`."""
+    rng = draw.stream(f"camera {number}")
+    kind = draw_kinds(rng, config)[number]
+    pose, fov_deg = draw_outside(rng, config, kind, setting.base_pose, setting.sightlines)
+    return kind, pose, np.radians(fov_deg)
 
 
 @functools.lru_cache(CACHED_HOUSES)
