@@ -12,14 +12,14 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Float, Int, UInt8, UInt32
 
-from mbjax.core.arrays import AnyArray, floats, to_host
+from mbjax.core.arrays import AnyArray, floats, pad_rows, take, to_host
 from mbjax.sim.assets.asset import WHITE, Asset
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.filming import Rig, followed, pose_shot, things_of
 from mbjax.sim.render.mipmaps import texel_chain, texture_handle
 from mbjax.sim.render.renderer import Backdrop, Renderer, Shots
 from mbjax.sim.render.shelves import Shelf
-from mbjax.sim.render.stage import Lighting, Paints, Patches, Stage, cut_patches
+from mbjax.sim.render.stage import Lighting, Paints, Patches, Stage, count_patches, cut_patches
 from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.restyling import KEPT, Style
 from mbjax.sim.scenes.scene import MAX_PROPS, Configuration, Scene
@@ -77,12 +77,11 @@ class Photographer:
         """The coats are those of the scene's `Setting`."""
         assets, places, materials = zip(*things_of(self.robot, scene), strict=True)
         links, keeps = len(self.robot.looks), coats == KEPT
-        follows = followed(self.robot, scene)
         return Outfit(
             assets=assets,
-            patches=np.array([len(cut_patches(asset).radius) for asset in assets]),
+            patches=np.array(list(map(count_patches, assets))),
             poses=floats(places),
-            follows=np.append(follows, np.full(len(assets) - len(follows), -1, np.int32)),
+            follows=pad_rows(followed(self.robot, scene), len(assets), "edge"),
             base_pose=scene.setup.base_pose,
             kept=tuple(itertools.compress(materials[links:], keeps)),
             material=np.append(np.zeros(links, int), np.where(keeps, keeps.cumsum(), 1 + keeps.sum() + coats)),
@@ -101,8 +100,7 @@ class Photographer:
         def one(arguments: tuple[_Packed, Shots]) -> Array:
             own, shot = arguments
             stage = Stage(patches, own.rows, own.owner, own.poses, own.paints, texels, own.lighting)
-            color = self.renderer.draw(stage, jax.tree.map(lambda leaf: leaf[None], shot), Backdrop.none(stage)).color
-            return color[0]
+            return self.renderer.draw(stage, take(shot, None), Backdrop.none(stage)).color[0]
 
         shots = jax.vmap(functools.partial(pose_shot, self.robot))(packed.poses, packed.rig, packed.now)
         together = self.renderer.tuning.views
@@ -110,53 +108,58 @@ class Photographer:
         return jax.lax.bitcast_convert_type(color, jnp.uint8)[..., :3]
 
     def _start(self, snapshots: Sequence[Snapshot]) -> UInt8[Array, "shot camera height width 3"]:
-        outfits, styles, _ = zip(*snapshots, strict=True)
-        assets = [asset for outfit in outfits for asset in outfit.assets]
-        palettes = [(style.robot_material, *outfit.kept, *style.materials) for outfit, style, _ in snapshots]
-        materials = list(itertools.chain.from_iterable(palettes))
-        textures = [material.texture for material in materials] + [asset.image for asset in assets]
-        firsts = itertools.accumulate(map(len, palettes), initial=0)
-        material = np.concatenate([outfit.material + first for outfit, first in zip(outfits, firsts, strict=False)])
-        things, patches = np.array([(len(outfit.assets), outfit.patches.sum()) for outfit in outfits]).T
-        counts = np.concatenate([outfit.patches for outfit in outfits])
         with self._lock:
-            # Padding changes no pixel, so the size only ever grows, and few sizes are compiled.
-            room = self._room = np.maximum(self._room, 1 << np.ceil(np.log2([patches.max(), things.max()])).astype(int))
-            self._meshes.stock(assets)
-            self._textures.stock(textures)
-            starts = np.array([self._meshes.starts[asset] for asset in assets])
-            handles = {item: texture_handle(item, self._textures.starts[item]) for item in set(textures)}
-            texture, image = np.split(np.array([handles[item] for item in textures], np.int32), [len(materials)])
-            paints = Paints.of(materials, texture, texture)
-            paints = Paints(*(field[material] for field in paints))._replace(image=image)
-            per_patch, per_thing = (self._spread(*sizes) for sizes in ((patches, room[0]), (things, room[1])))
-
-            def per_shot(*leaves: np.ndarray) -> np.ndarray:
-                return np.array([*leaves, *leaves[-1:] * (self._size - len(leaves))])
-
-            packed = _Packed(
-                rows=per_patch(_runs(starts, counts), -1),
-                owner=per_patch(_runs(0 * things, things).repeat(counts), 0),
-                poses=per_thing(np.concatenate([outfit.poses for outfit in outfits]), 1),
-                paints=Paints(*(per_thing(field, 1) for field in paints)),
-                lighting=jax.tree.map(per_shot, *(style.lighting for style in styles)),
-                rig=Rig(
-                    per_shot(*(outfit.base_pose for outfit in outfits)),
-                    jax.tree.map(per_shot, *(style.cameras for style in styles)),
-                    per_thing(np.concatenate([outfit.follows for outfit in outfits]), -1),
-                ),
-                now=Configuration(
-                    per_shot(*(item.now.joints for item in snapshots)),
-                    self._spread(np.array([len(item.now.prop_poses) for item in snapshots]), MAX_PROPS)(
-                        np.concatenate([item.now.prop_poses for item in snapshots]), 1
-                    ),
-                ),
-            )
+            packed = self._pack(snapshots)
             return self._draw(self._meshes.rows, self._textures.rows, packed)
 
-    def _spread(self, lengths: Int[np.ndarray, " shot"], room: int) -> Callable[[np.ndarray, int], np.ndarray]:
-        """A function that cuts rows into one run of these lengths for each shot, and pads them with a value."""
-        real = np.arange(room) < np.append(lengths, np.zeros(self._size - len(lengths), int))[:, None]
+    def _pack(self, snapshots: Sequence[Snapshot]) -> _Packed:
+        """Stocks the shelves. A padding shot has no patches, so it costs next to nothing."""
+        outfits, styles, now = zip(*snapshots, strict=True)
+        assets = [asset for outfit in outfits for asset in outfit.assets]
+        self._meshes.stock(assets)
+        starts = np.array([self._meshes.starts[asset] for asset in assets])
+        places, follows, counts = (
+            np.concatenate([getattr(outfit, field) for outfit in outfits]) for field in ("poses", "follows", "patches")
+        )
+        _, things = sizes = np.array([(outfit.patches.sum(), len(outfit.assets)) for outfit in outfits]).T
+        # Padding changes no pixel, so the room only ever grows, and few sizes are compiled.
+        self._room = np.maximum(self._room, 2 ** np.ceil(np.log2(sizes.max(1))).astype(int))
+        per_patch, per_thing = map(self._spreader, sizes, self._room)
+        joints, prop_poses = zip(*now, strict=True)
+        per_prop = self._spreader(np.array(list(map(len, prop_poses))), MAX_PROPS)
+
+        def per_shot(*leaves: np.ndarray) -> np.ndarray:
+            return pad_rows(np.array(leaves), self._size, "edge")
+
+        return _Packed(
+            rows=per_patch(_runs(starts, counts), -1),
+            owner=per_patch(_runs(np.zeros_like(things), things).repeat(counts), 0),
+            poses=per_thing(places, 1),
+            paints=Paints(*(per_thing(field, 1) for field in self._paints(snapshots, assets))),
+            lighting=jax.tree.map(per_shot, *(style.lighting for style in styles)),
+            rig=Rig(
+                per_shot(*(outfit.base_pose for outfit in outfits)),
+                jax.tree.map(per_shot, *(style.cameras for style in styles)),
+                per_thing(follows, -1),
+            ),
+            now=Configuration(per_shot(*joints), per_prop(np.concatenate(prop_poses), 1)),
+        )
+
+    def _paints(self, snapshots: Sequence[Snapshot], assets: Sequence[Asset]) -> Paints:
+        """Of all their things, end to end."""
+        materials, chosen = [], []
+        for outfit, style, _ in snapshots:
+            chosen.append(outfit.material + len(materials))
+            materials += [style.robot_material, *outfit.kept, *style.materials]
+        textures = [material.texture for material in materials] + [asset.image for asset in assets]
+        self._textures.stock(textures)
+        handles = {item: texture_handle(item, self._textures.starts[item]) for item in set(textures)}
+        texture, image = np.split(np.array([handles[item] for item in textures], np.int32), [len(materials)])
+        return take(Paints.of(materials, texture, texture), np.concatenate(chosen))._replace(image=image)
+
+    def _spreader(self, lengths: Int[np.ndarray, " shot"], room: int) -> Callable[[np.ndarray, int], np.ndarray]:
+        """A function that cuts rows into a run of these lengths for each shot, and pads the runs with a value."""
+        real = np.arange(room) < pad_rows(lengths, self._size)[:, None]
 
         def spread(rows: np.ndarray, fill: int) -> np.ndarray:
             padded = np.full((*real.shape, *rows.shape[1:]), fill, rows.dtype)

@@ -78,10 +78,13 @@ def build_stage(things: Sequence[Thing], lighting: Lighting) -> Stage:
     )
 
 
+def count_patches(asset: Asset) -> int:
+    return -(-len(asset.mesh.look) // PATCH)
+
+
 @functools.lru_cache(512)
 def cut_patches(asset: Asset) -> Patches:
-    count = len(asset.mesh.look)
-    rows = -(-count // PATCH) * PATCH
+    count, rows = len(asset.mesh.look), count_patches(asset) * PATCH
     flat = pad_rows(np.hstack([field.reshape(count, -1) for field in asset.mesh], dtype=np.float32), rows)
     corners = pad_rows(asset.mesh.corners, rows, "edge").reshape(-1, 3 * PATCH, 3)
     center = (corners.min(1) + corners.max(1)) / 2

@@ -36,7 +36,7 @@ class Draw(NamedTuple):
 
     def stream(self, axis: str) -> np.random.Generator:
         """Each axis of randomization has its own, so that switching one off leaves the others as they were."""
-        return np.random.default_rng([*self, *axis.encode()])
+        return np.random.default_rng(np.array([*self, *axis.encode()], np.uint32))  # Twice as quick as a list.
 
 
 class Rejected(Exception):
