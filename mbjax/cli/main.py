@@ -8,12 +8,12 @@ from typing import Annotated
 import cyclopts
 from cyclopts import Parameter
 
-from mbjax.cli import configs, console, doctor, evaluate, export, generate, inspect, objects, quickstart, replay, train
+from mbjax.cli import configs, console, convert, doctor, evaluate, export, generate, inspect, objects, quickstart, replay, train
 from mbjax.cli.console import HostOptions, stderr
-from mbjax.core.errors import InputError
+from mbjax.core.errors import InputError, Terminated
 
-COMMANDS = (quickstart, configs, generate, inspect, replay, train, evaluate, export, doctor)
-BAD_INPUT, INTERRUPTED = 2, 130
+COMMANDS = (quickstart, configs, generate, inspect, replay, train, evaluate, export, convert, doctor)
+BAD_INPUT, INTERRUPTED, TERMINATED = 2, 130, 143
 
 
 class _Messages(logging.Handler):
@@ -50,6 +50,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (InputError, OSError) as error:
         stderr.print(f"Error: {error}")
         sys.exit(BAD_INPUT)
+    except Terminated as stop:
+        stderr.print(str(stop))
+        sys.exit(TERMINATED)
     except KeyboardInterrupt:
         stderr.print("Stopped. Run the same command again to resume.")
         sys.exit(INTERRUPTED)

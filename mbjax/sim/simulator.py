@@ -32,10 +32,12 @@ from mbjax.sim.scenes.layout import Layout, lay_out
 from mbjax.sim.scenes.objects import Objects, ObjectsConfig
 from mbjax.sim.scenes.openings import MAX_MOVING, Openings, OpeningsConfig
 from mbjax.sim.scenes.randomization import RandomizationConfig
+from mbjax.sim.scenes.restyling import Stylist
 from mbjax.sim.scenes.sampler import Drawn, SceneSampler
 from mbjax.sim.scenes.scene import PARTNER, Scene
 from mbjax.sim.scenes.tabletop import Tabletop, TabletopConfig
 from mbjax.sim.scenes.worktops import Worktops
+from mbjax.sim.snapshots import Photographer
 from mbjax.sim.tasks.expert import ExpertConfig
 from mbjax.sim.tasks.phrases import LanguageConfig, Scorer, weigh_phrases
 from mbjax.sim.tasks.planner import Planner
@@ -158,6 +160,15 @@ class Simulator:
         cameras = self.config.cameras
         return Filmer(self.robot, Renderer(self.config.render, cameras.width, cameras.height))
 
+    @functools.cached_property
+    def stylist(self) -> Stylist:
+        config = self.config
+        return Stylist(self.robot, len(self.task.named_roles), config.randomization, config.cameras, config.tabletop)
+
+    @functools.cached_property
+    def photographer(self) -> Photographer:
+        return Photographer(self.robot, self.filmer.renderer)
+
     def lay_out(self, scenes: Sequence[Scene]) -> Layout:
         return lay_out(self.robot, scenes, self.config.max_props)
 
@@ -190,9 +201,8 @@ class Simulator:
 
     def describe(self, drawn: Drawn) -> tuple[str, dict[str, Any]]:
         """A scene's instruction, and the notes that are stored with it."""
-        roles, rng = self.task.named_roles, np.random.default_rng(drawn.scene.setup.key)
+        roles = self.task.named_roles
         phrases = weigh_phrases(self.config.language, self.scorer, drawn.objects, range(len(roles)))
-        names = [own[rng.choice(len(own), p=[share for _, share in own])][0] for own in phrases]
         notes: dict[str, Any] = {
             "task": self.config.task,
             "wording": self.task.wording,
@@ -200,8 +210,15 @@ class Simulator:
             "phrases": dict(zip(roles, phrases, strict=True)),
             "categories": [item.nouns[0] for item in drawn.objects[: len(drawn.scene.props)]],
         }
+        return self.instruct(drawn.scene, notes)
+
+    def instruct(self, scene: Scene, notes: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        """The instruction, and the notes with the point prompt that this simulator's cameras give."""
+        rng = np.random.default_rng(scene.setup.key)
+        names = [own[rng.choice(len(own), p=[share for _, share in own])][0] for own in notes["phrases"].values()]
         instruction = plain_instruction(notes["wording"], names)
-        if self.task.jointed and (point := head_point(self.robot, self.embodiment, drawn.scene)) is not None:
+        notes = {name: note for name, note in notes.items() if name != "point_prompt"}
+        if self.task.jointed and (point := head_point(self.robot, self.embodiment, scene)) is not None:
             notes["point_prompt"] = point_tag(f"{names[0]} handle", point.tolist())
             instruction += f" {notes['point_prompt']}" * self.config.language.point_prompts
         return instruction, notes
