@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from mbjax.core.hosts import join_hosts as join_hosts
     from mbjax.core.language import varied_instruction as varied_instruction
     from mbjax.data.dataset import Dataset as Dataset
-    from mbjax.jobs.doctor import doctor as doctor
     from mbjax.jobs.convert import convert as convert
+    from mbjax.jobs.doctor import doctor as doctor
     from mbjax.jobs.evaluate import evaluate as evaluate
     from mbjax.jobs.export import export as export
     from mbjax.jobs.generate import generate as generate

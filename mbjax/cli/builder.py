@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import pathlib
 import typing
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from etils import epath
@@ -31,14 +31,19 @@ def build_config(root: type[T], names: Sequence[str], kinds: tuple[str, ...], ov
     for override in overrides:
         bindings += gin_files.read_text(override.strip(), f"--gin {override!r}")
 
-    places = list(_places(root))
-    for binding in _expand_macros(bindings):
+    bindings = _expand_macros(bindings)
+
+    def choose(path: Path, options: list[Any]) -> type:
+        """Where a field takes one of several classes, it is the saved one, or else the first that a binding names."""
+        node = _node(tree, path, "The saved settings are damaged")
+        named = [item for binding in bindings for item in options if item.__name__ == binding.selector and not node]
+        kind = node.setdefault("kind", [*named, *options][0].kind)
+        return next((item for item in options if item.kind == kind), options[0])
+
+    places = list(_places(root, choose))
+    for binding in bindings:
         for path in _targets(binding, places):
-            node = tree
-            for field in path:
-                node[field] = node.get(field) or {}
-                if not isinstance(node := node[field], dict):
-                    raise InputError(f"{binding.origin}: cannot set {binding}, since {field} was set to {node!r}.")
+            node = _node(tree, path, f"{binding.origin}: cannot set {binding}")
             node[binding.field] = _value(binding, dict(places)[path])
     return from_plain(root, tree, f"Bad setting for {' and '.join(names)}")
 
@@ -56,13 +61,21 @@ def _saved_config(path: epath.Path) -> dict[str, Any]:
     return settings["config"]
 
 
-def _places(kind: type, path: Path = ()) -> Iterator[tuple[Path, type]]:
+def _places(kind: type, choose: Callable[[Path, list[Any]], type], path: Path = ()) -> Iterator[tuple[Path, type]]:
     """Every dataclass in the tree under `kind`, optional ones too, with the fields that lead to it."""
     yield path, kind
     for name, hint in typing.get_type_hints(kind).items():
-        for option in (hint, *typing.get_args(hint)):
-            if isinstance(option, type) and dataclasses.is_dataclass(option):
-                yield from _places(option, (*path, name))
+        own = (*path, name)
+        if options := [item for item in (hint, *typing.get_args(hint)) if dataclasses.is_dataclass(item)]:
+            yield from _places(options[0] if len(options) == 1 else choose(own, options), choose, own)
+
+
+def _node(tree: dict[str, Any], path: Path, why: str) -> dict[str, Any]:
+    for field in path:
+        tree[field] = tree.get(field) or {}
+        if not isinstance(tree := tree[field], dict):
+            raise InputError(f"{why}, since {field} was set to {tree!r}.")
+    return tree
 
 
 def _targets(binding: Binding, places: list[tuple[Path, type]]) -> list[Path]:

@@ -8,7 +8,20 @@ from typing import Annotated
 import cyclopts
 from cyclopts import Parameter
 
-from mbjax.cli import configs, console, convert, doctor, evaluate, export, generate, inspect, objects, quickstart, replay, train
+from mbjax.cli import (
+    configs,
+    console,
+    convert,
+    doctor,
+    evaluate,
+    export,
+    generate,
+    inspect,
+    objects,
+    quickstart,
+    replay,
+    train,
+)
 from mbjax.cli.console import HostOptions, stderr
 from mbjax.core.errors import InputError, Terminated
 

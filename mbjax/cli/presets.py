@@ -8,7 +8,7 @@ from mbjax.cli.builder import build_config
 if TYPE_CHECKING:
     from mbjax.jobs.generate import DataConfig
     from mbjax.jobs.quickstart import QuickstartConfig
-    from mbjax.jobs.train import TrainConfig
+    from mbjax.jobs.train_config import TrainConfig
 
 
 def data_config(name: str, *overrides: str) -> "DataConfig":
@@ -20,7 +20,7 @@ def data_config(name: str, *overrides: str) -> "DataConfig":
 
 def train_config(name: str, *overrides: str) -> "TrainConfig":
     """`name` is a model preset or a file."""
-    from mbjax.jobs.train import TrainConfig
+    from mbjax.jobs.train_config import TrainConfig
 
     return build_config(TrainConfig, [name], ("models",), overrides)
 

@@ -15,6 +15,7 @@ def run(
     data: Annotated[list[str], Parameter(consume_multiple=True, negative=(), json_list=False)],
     out: str,
     steps: int | None = None,
+    init: str | None = None,
     gin: Overrides = (),
     as_json: AsJson = False,
 ) -> None:
@@ -25,6 +26,7 @@ def run(
         data: One or more data sets of the same embodiment.
         out: The run's folder. A run there is resumed from its last checkpoint.
         steps: How many steps to reach, in place of the config's number.
+        init: A run or an export to start from, with its weights, tokenizer and statistics.
     """
     training = mbjax.train_config(config, *gin, *([] if steps is None else [f"TrainConfig.steps = {steps}"]))
-    run_job(lambda progress: mbjax.train(training, [*data], out, progress=progress), as_json)
+    run_job(lambda progress: mbjax.train(training, [*data], out, init=init, progress=progress), as_json)

@@ -1,5 +1,6 @@
 """Between a robot's actions and the form in which a policy learns them."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Literal
 
@@ -9,20 +10,38 @@ from jaxtyping import Float
 from mbjax.core.arrays import AnyArray, floats
 from mbjax.core.embodiment import Dimension, Embodiment
 
-# `chunk_relative` takes every joint target of a chunk from the joints measured at the chunk's start.
-ActionMode = Literal["absolute", "chunk_relative"]
+# `absolute` leaves the robot's actions as they are. `delta` takes each joint target from the joints measured at its own
+# step, and `chunk_relative` from those measured at the chunk's start.
+ActionMode = Literal["absolute", "delta", "chunk_relative"]
 
 Chunk = Float[np.ndarray, "*batch horizon action"]
 State = Float[np.ndarray, "*batch state"]
 
 
-def encode_actions(embodiment: Embodiment, mode: ActionMode, chunk: Chunk, state: State) -> Chunk:
-    return chunk - _anchor(embodiment, mode, state)
+def encode_actions(
+    embodiment: Embodiment, mode: ActionMode, chunk: Chunk, states: Float[np.ndarray, "*batch horizon state"]
+) -> Chunk:
+    """Each of the `states` is the one that the action of the same row followed."""
+    if mode == "absolute":
+        return chunk
+    return chunk - (states if mode == "delta" else states[..., :1, :]) @ measured_targets(embodiment)
+
+
+def commanded(embodiment: Embodiment, mode: ActionMode) -> Embodiment:
+    """What decoded actions mean. Deltas stay deltas, since only the robot knows where it is when each one runs."""
+
+    def as_delta(item: Dimension) -> Dimension:
+        span = item.high - item.low
+        changed = mode == "delta" and item.meaning == "joint_position"
+        return dataclasses.replace(item, meaning="joint_delta", low=-span, high=span) if changed else item
+
+    return dataclasses.replace(embodiment, action=tuple(map(as_delta, embodiment.action)))
 
 
 def decode_actions(embodiment: Embodiment, mode: ActionMode, chunk: Chunk, state: State) -> Chunk:
     """A prediction as commands for the robot: joints within their limits, and grippers either open or closed."""
-    chunk = chunk + _anchor(embodiment, mode, state)
+    if mode == "chunk_relative":
+        chunk = chunk + state[..., None, :] @ measured_targets(embodiment)
     commands = nearest_command(embodiment.action, chunk)
     return np.where(np.isfinite(chunk), commands, np.nan)  # A broken prediction must not pass for a command.
 
@@ -33,11 +52,7 @@ def nearest_command(dimensions: Sequence[Dimension], values: AnyArray) -> AnyArr
     return xp.where(is_gripper, xp.where(values > (low + high) / 2, high, low), xp.clip(values, low, high))
 
 
-def _anchor(embodiment: Embodiment, mode: ActionMode, state: State) -> Float[np.ndarray, "*batch 1 action"]:
-    anchor = np.zeros((*state.shape[:-1], 1, len(embodiment.action)), np.float32)
-    if mode == "chunk_relative":
-        names = [item.name for item in embodiment.state]
-        for column, item in enumerate(embodiment.action):
-            if item.meaning == "joint_position":
-                anchor[..., 0, column] = state[..., names.index(item.name)]
-    return anchor
+def measured_targets(embodiment: Embodiment) -> Float[np.ndarray, "state action"]:
+    """Maps a state to the value of each joint that an action gives a position for, and to 0 for the other actions."""
+    targets = [item.name if item.meaning == "joint_position" else None for item in embodiment.action]
+    return floats([[item.name == name for name in targets] for item in embodiment.state])

@@ -1,5 +1,7 @@
 """What a robot's cameras, states and actions mean."""
 
+import dataclasses
+from collections.abc import Collection
 from typing import Literal
 
 import numpy as np
@@ -56,6 +58,10 @@ class Embodiment:
     @property
     def camera_names(self) -> tuple[str, ...]:
         return tuple(camera.name for camera in self.cameras)
+
+    def seeing(self, names: Collection[str]) -> "Embodiment":
+        """With only those of its cameras that are named."""
+        return dataclasses.replace(self, cameras=tuple(camera for camera in self.cameras if camera.name in names))
 
     def require_same(self, other: "Embodiment", ours: object, theirs: object) -> None:
         """Refuses any difference in meaning, naming both sides. The order of cameras has no meaning."""

@@ -9,13 +9,20 @@ from jaxtyping import Bool, Float, Int, UInt8
 
 from mbjax.core.arrays import AnyArray
 
+Frames = Mapping[str, UInt8[AnyArray, "*batch height width 3"]]  # By camera.
+
 
 class Observation(NamedTuple):
-    """All that a policy may know: of one robot, or of a batch of them with one instruction each."""
+    """All that a policy may know: of one robot, or of a batch of them with one instruction each.
 
-    images: Mapping[str, UInt8[AnyArray, "*batch height width 3"]]
+    Only some policies read the last two fields, and `policy.history()` fills them in.
+    """
+
+    images: Frames
     state: Float[AnyArray, "*batch state"]
     instruction: str | Sequence[str]
+    past: Sequence[Frames] | None = None  # A frame gap apart, the oldest first. There are none at an episode's start.
+    first: Frames | None = None  # Those in which the instruction's points lie.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -35,12 +42,34 @@ class Episode:
         return len(self.steps["action"])
 
 
-class Inputs(NamedTuple):
-    """A batch of observations with the instructions as tokens, which is a pytree."""
+class Prompt(NamedTuple):
+    """Instructions as padded tokens, with places for the pictures' tokens among them."""
 
-    images: Mapping[str, UInt8[AnyArray, "batch _height _width 3"]]
+    ids: Int[AnyArray, "batch token"]
+    inserts: Int[AnyArray, "batch token"]  # Which token of the pictures and points stands here, or -1 for a word.
+    present: Bool[AnyArray, "batch token"]
+    pictured: Bool[AnyArray, "batch token"]  # A picture's own tokens, and the marks around them.
+    seen: Bool[AnyArray, "batch slot"]
+    points: Float[AnyArray, "batch point 2"]  # NaN where there is none.
+
+    def padded(self, length: int) -> "Prompt":
+        if length == self.ids.shape[1]:
+            return self
+        margins, fills = (
+            ((0, 0), (0, length - self.ids.shape[1])),
+            {"ids": 0, "inserts": -1, "present": 0, "pictured": 0},
+        )
+        return self._replace(
+            **{name: np.pad(getattr(self, name), margins, constant_values=fills[name]) for name in fills}
+        )
+
+
+class Inputs(NamedTuple):
+    """A batch of observations as a pytree."""
+
+    images: tuple[AnyArray, ...]  # For each slot, uint8 frames of its camera's size.
     state: Float[AnyArray, "batch state"]
-    tokens: Int[AnyArray, "batch token"]
+    prompt: Prompt
 
 
 class Batch(NamedTuple):

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Collection, Generator
+from collections.abc import Callable, Collection, Generator
 from typing import Any, TypeVar
 
 import filelock
@@ -50,16 +50,24 @@ def absolute(path: epath.Path) -> epath.Path:
 
 @contextlib.contextmanager
 def claim_folder(
-    path: epath.PathLike, settings: dict[str, Any], results: str, may_change: Collection[str] = ()
+    path: epath.PathLike,
+    settings: dict[str, Any],
+    results: str,
+    may_change: Collection[str] = (),
+    complete: Callable[[Any], Any] = dict,
 ) -> Generator[epath.Path]:
     """Holds a folder that is new, empty, or left by a job with the same settings. It never takes over any other.
 
-    Until some file matches the pattern `results`, there is nothing to lose, and any setting may change.
+    Until some file matches the pattern `results`, there is nothing to lose, and any setting may change. `complete`
+    fills in stored settings with those that were added since.
     All hosts of a job call this together. The leader holds the folder until the last of them is done with it.
     """
     folder = any_path(path)
     with contextlib.ExitStack() as held:
-        hosts.on_leader("claiming a folder", lambda: held.enter_context(_claim(folder, settings, results, may_change)))
+        claim = _claim(
+            folder, settings, results, lambda old: _require_same(folder, complete(old), settings, may_change)
+        )
+        hosts.on_leader("claiming a folder", lambda: held.enter_context(claim))
         if hosts.count() > 1:
             _require_shared(folder, settings)
         yield folder
@@ -67,7 +75,9 @@ def claim_folder(
 
 
 @contextlib.contextmanager
-def _claim(folder: epath.Path, settings: dict[str, Any], results: str, may_change: Collection[str]) -> Generator[None]:
+def _claim(
+    folder: epath.Path, settings: dict[str, Any], results: str, require_same: Callable[[Any], None]
+) -> Generator[None]:
     stored = folder / SETTINGS
     if folder.exists() and not stored.exists() and (not folder.is_dir() or any(map(_is_content, folder.iterdir()))):
         raise InputError(f"{folder} already holds something else. Choose a new or empty folder.")
@@ -79,7 +89,7 @@ def _claim(folder: epath.Path, settings: dict[str, Any], results: str, may_chang
                     f"{folder} was not written by `mbjax {settings['job']}`. Choose a new or empty folder."
                 )
             if any(folder.glob(results)):
-                _require_same(folder, old, settings, may_change)
+                require_same(old)
         write_whole(stored, json.dumps(settings, indent=1))
         yield
 

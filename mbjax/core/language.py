@@ -1,5 +1,6 @@
 """Instructions: the plain one that is stored and evaluated, and the many ways to say it in training."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -11,6 +12,7 @@ Wording = Literal["pick", "place", "next_to", "open", "push", "pull"]
 Phrases = Sequence[tuple[str, float]]  # Ways to refer to one object, each with its probability.
 
 MIN_PROBABILITY, WORDS_PER_FOLD = 0.1, 4
+POINT_TAG = re.compile(r' ?<points coords="\d+((?: \d+ \d{1,4} \d{1,4})+)">[^<>]*</points>')
 
 
 def _each(pattern: str, *words: str) -> tuple[str, ...]:
@@ -75,11 +77,17 @@ def point_tag(name: str, point: Sequence[float]) -> str:
     return f'<points coords="1 1 {x:03d} {y:03d}">{name}</points>'
 
 
-def varied_instruction(rng: np.random.Generator, episode: Episode) -> str:
+def split_points(instruction: str) -> tuple[str, list[tuple[float, float]]]:
+    """The instruction without its point prompts, and their points."""
+    numbers = [int(number) / 1000 for tag in POINT_TAG.findall(instruction) for number in tag.split()]
+    return POINT_TAG.sub("", instruction), list(zip(numbers[1::3], numbers[2::3], strict=True))
+
+
+def varied_instruction(rng: np.random.Generator, episode: Episode, min_probability: float = MIN_PROBABILITY) -> str:
     """Section 6 of MolmoBot: likely and short phrases, in any template, in either case, with or without stops."""
     wording, names = episode.notes["wording"], []
     for options in episode.notes["phrases"].values():
-        likely = [phrase for phrase, share in options if share > MIN_PROBABILITY] or [phrase for phrase, _ in options]
+        likely = [phrase for phrase, share in options if share > min_probability] or [phrase for phrase, _ in options]
         weights = np.exp(-np.array([len(phrase.split()) for phrase in likely]) / WORDS_PER_FOLD)
         names.append(likely[rng.choice(len(likely), p=weights / weights.sum())])
     group = TEMPLATES[wording][rng.integers(len(TEMPLATES[wording]))]
@@ -87,3 +95,10 @@ def varied_instruction(rng: np.random.Generator, episode: Episode) -> str:
     text = text.lower() if rng.random() < 0.5 else text
     text = text.replace(".", "") if rng.random() < 0.5 else text
     return text + "".join(episode.instruction.partition(" <points")[1:])
+
+
+def sayable_texts(episode: Episode) -> list[str]:
+    """Between them, these have every word of the episode's varied instructions."""
+    phrases = [phrase for options in episode.notes.get("phrases", {}).values() for phrase, _ in options]
+    groups = TEMPLATES.get(episode.notes.get("wording"), ())
+    return phrases + [template.format("", "") for group in groups for template in group]

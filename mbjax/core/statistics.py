@@ -39,3 +39,4 @@ class Statistics:
     action_mode: ActionMode  # The actions were measured after this transform.
     state: Summary
     action: Summary
+    bin_edges: tuple[Table, ...] = ()  # For each of the actions' rows and dimensions, the quantiles 1/n to n/n.

@@ -3,10 +3,17 @@
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+from mbjax.core.episode import Episode
+
 
 def action_chunks(
-    actions: Float[np.ndarray, "step action"], starts: Int[np.ndarray, "*start"] | int, horizon: int
-) -> tuple[Float[np.ndarray, "*start horizon action"], Bool[np.ndarray, "*start horizon"]]:
-    """The chunk for observation t begins with action t. Rows past the end repeat the last action and are not valid."""
+    episode: Episode, starts: Int[np.ndarray, "*start"] | int, horizon: int
+) -> tuple[
+    Float[np.ndarray, "*start horizon state"],
+    Float[np.ndarray, "*start horizon action"],
+    Bool[np.ndarray, "*start horizon"],
+]:
+    """The states, the actions that followed them, and which rows are valid. Those past the end repeat the last."""
     rows = np.add.outer(starts, np.arange(horizon))
-    return actions.take(rows, axis=0, mode="clip"), rows < len(actions)
+    states, actions = (episode.steps[name].take(rows, axis=0, mode="clip") for name in ("state", "action"))
+    return states, actions, rows < len(episode)

@@ -62,12 +62,12 @@ class Dataset:
 
     def frames(self, episode: int, step: int) -> dict[str, UInt8[np.ndarray, "_height _width 3"]]:
         """What each camera saw before action `step`."""
-        record = self._frame_record(episode, step)
+        record = self.jpegs(episode, step)
         return {camera: decode_jpeg(record[camera]) for camera in self.embodiment.camera_names}
 
     def points(self, episode: int, step: int) -> dict[str, Float[np.ndarray, "object point 2"]]:
         """Pixels of each named object in each of those frames, as (x, y) from 0 to 1. Missing ones are NaN."""
-        return dict(zip(self.embodiment.camera_names, self._frame_record(episode, step)[POINTS], strict=True))
+        return dict(zip(self.embodiment.camera_names, self.jpegs(episode, step)[POINTS], strict=True))
 
     def asset(self, name: str) -> dict[str, np.ndarray]:
         """The arrays of a mesh or texture that an episode's scene names."""
@@ -98,7 +98,8 @@ class Dataset:
     def _asset_numbers(self) -> dict[str, int]:
         return {name: i for i, name in enumerate(self._arrays(INDEX)["assets"].tobytes().decode().split())}
 
-    def _frame_record(self, episode: int, step: int) -> dict[str, np.ndarray]:
+    def jpegs(self, episode: int, step: int) -> dict[str, np.ndarray]:
+        """A step's record: each camera's frame as it is stored, and the points."""
         self.require_images()
         return safetensors.numpy.load(self._frames[self.first_steps[:-1][episode] + range(self.lengths[episode])[step]])
 

@@ -19,18 +19,18 @@ def spread_over(episodes: int) -> list[int]:
 
 
 def measure(
-    episodes: Iterable[Episode], embodiment: Embodiment, mode: ActionMode, horizon: int, per_step: bool
+    episodes: Iterable[Episode], embodiment: Embodiment, mode: ActionMode, horizon: int, per_step: bool, bins: int = 0
 ) -> Statistics:
     """Pools the episodes' steps, leaving padding out. With `per_step`, each row of a chunk has its own summary."""
     parts = []
     for episode in episodes:
-        state = episode.steps["state"]
-        chunks, valid = action_chunks(episode.steps["action"], np.arange(len(episode)), horizon)
-        parts.append((state, encode_actions(embodiment, mode, chunks, state), valid))
+        states, chunks, valid = action_chunks(episode, np.arange(len(episode)), horizon)
+        parts.append((episode.steps["state"], encode_actions(embodiment, mode, chunks, states), valid))
     state, chunks, valid = map(np.concatenate, zip(*parts, strict=True))
     if per_step:
         last = valid.any(0).sum() - 1  # Rows that no episode reaches borrow the last one that some episode does.
         actions = [chunks[valid[:, row], row] for row in np.minimum(np.arange(horizon), last)]
     else:
         actions = [chunks[valid]]
-    return Statistics(action_mode=mode, state=Summary.of([state]), action=Summary.of(actions))
+    edges = [np.quantile(row, np.linspace(0, 1, bins + 1)[1:], axis=0).T.tolist() for row in actions if bins]
+    return Statistics(action_mode=mode, state=Summary.of([state]), action=Summary.of(actions), bin_edges=tuple(edges))

@@ -95,8 +95,17 @@ def simulator_for(policy: Policy, config: SimConfig, reference: bool = False) ->
     """A simulator that means by each state, action and camera what the policy does."""
     trained = policy.embodiment.cameras[0]
     cameras = dataclasses.replace(config.cameras, width=trained.width, height=trained.height)
-    simulator = new_simulator(dataclasses.replace(config, cameras=cameras), reference, looks=True)
-    policy.embodiment.require_same(simulator.embodiment, "the policy", "the config")
+    sight, config = policy.config.sight, dataclasses.replace(config, cameras=cameras)
+    if sight.point_camera:
+        config = dataclasses.replace(config, language=dataclasses.replace(config.language, point_prompts=True))
+    simulator = new_simulator(config, reference, looks=True)
+    absent = set(sight.optional_cameras) - set(simulator.embodiment.camera_names)
+    wanted = set(policy.embodiment.camera_names) - absent
+    if wanted - set(simulator.embodiment.camera_names):
+        raise InputError(
+            f"The policy has the cameras {sorted(wanted)}, and the config {sorted(simulator.embodiment.camera_names)}."
+        )
+    policy.spec.embodiment.seeing(wanted).require_same(simulator.embodiment.seeing(wanted), "the policy", "the config")
     return simulator
 
 

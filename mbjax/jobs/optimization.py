@@ -1,18 +1,26 @@
 """One step of training, laid out on a device mesh."""
 
+import dataclasses
+import functools
+import typing
+from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import optax
 import pydantic
-from jax.sharding import Mesh
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, Key
 
-from mbjax.core.config import Fraction, NonNegative, Positive, record
+from mbjax.core.arrays import take
+from mbjax.core.config import Count, Fraction, NonNegative, Positive, record
 from mbjax.core.episode import Batch
-from mbjax.core.mesh import weight_sharding
-from mbjax.models.policy import Policy, Weights
+from mbjax.core.errors import InputError
+from mbjax.core.mesh import AnyMesh, weight_sharding
+from mbjax.data.augmentation import AugmentationConfig, augment
+from mbjax.models.groups import Group, Weights, by_name, group_of, nested
+from mbjax.models.lora import is_adapter
+from mbjax.models.policy import Policy
 
 Decay = Annotated[float, pydantic.Field(ge=0, lt=1)]
 
@@ -23,57 +31,125 @@ class OptimizerConfig:
 
     learning_rate: Positive = 1e-4
     warmup_steps: pydantic.NonNegativeInt = 200
+    group_rates: dict[Group, Positive] = dataclasses.field(default_factory=dict)  # In place of those two.
+    group_warmups: dict[Group, pydantic.NonNegativeInt] = dataclasses.field(default_factory=dict)
+    frozen: tuple[Group, ...] = ()
     final_share: Fraction = 0.1
     betas: tuple[Decay, Decay] = (0.9, 0.95)
     epsilon: Positive = 1e-6
     weight_decay: NonNegative = 0.0
     clip_norm: Positive = 1.0
+    ema: Decay | None = None  # The decay of a moving average of the weights, which is then the run's policy.
+    microbatches: Count = 1  # A batch goes through the model in so many parts, whose gradients add up.
+
+    def rate(self, group: Group, steps: int) -> optax.Schedule:
+        peak = self.group_rates.get(group, self.learning_rate)
+        warmup = min(self.group_warmups.get(group, self.warmup_steps), steps // 2)
+        return optax.warmup_cosine_decay_schedule(peak / (warmup + 1), peak, warmup, steps, peak * self.final_share)
 
 
 class TrainState(NamedTuple):
     weights: Weights
     optimizer: Any
+    average: Weights = None  # Of the weights that are trained.
+
+    @property
+    def best_weights(self) -> Weights:
+        return nested(by_name(self.weights) | by_name(self.average or {}))
 
 
 class Metrics(NamedTuple):
     loss: Float[Array, ""]
     gradient_norm: Float[Array, ""]
-    learning_rate: Float[Array, ""]
+    learning_rate: Float[Array, ""]  # The expert's.
 
 
 class Trainer:
     """Each step's randomness comes from the seed and the step's number, so a checkpoint needs no keys."""
 
-    def __init__(self, policy: Policy, config: OptimizerConfig, steps: int, seed: int, mesh: Mesh) -> None:
-        self.policy, self.seed = policy, seed
-        warmup, peak = min(config.warmup_steps, steps // 2), config.learning_rate
-        self.schedule = optax.warmup_cosine_decay_schedule(
-            peak / (warmup + 1), peak, warmup, steps, peak * config.final_share
-        )
-        self.optimizer = optax.chain(
+    def __init__(
+        self,
+        policy: Policy,
+        config: OptimizerConfig,
+        steps: int,
+        seed: int,
+        mesh: AnyMesh,
+        augmentation: AugmentationConfig | None = None,
+    ) -> None:
+        self.policy, self.config, self.steps, self.seed = policy, config, steps, seed
+        self.mesh, self.augmentation = mesh, augmentation
+        self.optimizer = optax.chain(  # Each group's rate is applied after these.
             optax.clip_by_global_norm(config.clip_norm),
-            optax.adamw(self.schedule, *config.betas, eps=config.epsilon, weight_decay=config.weight_decay),
+            optax.adamw(lambda _: 1.0, *config.betas, eps=config.epsilon, weight_decay=config.weight_decay),
         )
         weights = policy.weight_layout(mesh)
+        still = {*config.frozen, *(policy.config.lora.groups if policy.config.lora else ())}
+        self.frozen = {name for name in by_name(weights) if group_of(name) in still and not is_adapter(name)}
+        if not (trained := self.trained_part(weights)):
+            raise InputError("OptimizerConfig.frozen leaves nothing to train.")
         moments = optax.tree_map_params(
             self.optimizer,
             lambda _, weight: weight,
-            jax.eval_shape(self.optimizer.init, weights),
-            weights,
+            jax.eval_shape(self.optimizer.init, trained),
+            trained,
             transform_non_params=lambda leaf: leaf.update(sharding=weight_sharding(mesh, leaf.shape)),
         )
-        self.layout = TrainState(weights, moments)
+        self.layout = TrainState(weights, moments, trained if config.ema else None)
         shardings = jax.tree.map(lambda leaf: leaf.sharding, self.layout)
-        self.start = jax.jit(self._start, out_shardings=shardings)
+        self.start = jax.jit(self._start, out_shardings=shardings, donate_argnames="loaded")
         self.step = jax.jit(self._step, out_shardings=(shardings, None), donate_argnames="state")
+        self.validation_loss = jax.jit(self._validation_loss)
 
-    def _start(self) -> TrainState:
-        weights = self.policy.initial_weights(jax.random.key(self.seed))
-        return TrainState(weights, self.optimizer.init(weights))
+    def trained_part(self, weights: Weights) -> Weights:
+        return nested({name: weight for name, weight in by_name(weights).items() if name not in self.frozen})
+
+    def _start(self, loaded: dict[str, Array]) -> TrainState:
+        """The weights that were not loaded start afresh."""
+        weights = nested(by_name(self.policy.initial_weights(jax.random.key(self.seed))) | loaded)
+        trained = self.trained_part(weights)
+        return TrainState(weights, self.optimizer.init(trained), trained if self.config.ema else None)
 
     def _step(self, state: TrainState, batch: Batch, number: Int[Array, ""]) -> tuple[TrainState, Metrics]:
-        key = jax.random.fold_in(jax.random.key(self.seed), number)
-        loss, gradients = jax.value_and_grad(self.policy.loss)(state.weights, batch, key)
-        updates, moments = self.optimizer.update(gradients, state.optimizer, state.weights)
-        metrics = Metrics(loss, optax.tree.norm(gradients), jnp.asarray(self.schedule(number)))
-        return TrainState(optax.apply_updates(state.weights, updates), moments), metrics
+        def loss_of(trained: Weights, batch: Batch, key: Key[Array, ""]) -> Float[Array, ""]:
+            weights = nested(by_name(state.weights) | by_name(trained))
+            return self.policy.loss(weights, self._augment(batch, key), key, dropout=True)
+
+        trained, key = self.trained_part(state.weights), jax.random.fold_in(jax.random.key(self.seed), number)
+        loss, gradients = self._in_parts(functools.partial(jax.value_and_grad(loss_of), trained), batch, key)
+        updates, moments = self.optimizer.update(gradients, state.optimizer, trained)
+        rates = {group: self.config.rate(group, self.steps)(number) for group in typing.get_args(Group)}
+        weights = by_name(state.weights)
+        weights |= {name: weights[name] + rates[group_of(name)] * own for name, own in by_name(updates).items()}
+        weights, average = nested(weights), None
+        if self.config.ema:  # It forgets faster at first, or a short run would end near where it began.
+            decay = jnp.minimum(self.config.ema, (1 + number) / (10 + number))
+            average = optax.incremental_update(self.trained_part(weights), state.average, 1 - decay)
+        return TrainState(weights, moments, average), Metrics(loss, optax.tree.norm(gradients), rates["expert"])
+
+    def _validation_loss(self, weights: Weights, batch: Batch, number: Int[Array, ""]) -> Float[Array, ""]:
+        return self._in_parts(functools.partial(self.policy.loss, weights), batch, jax.random.key(number))
+
+    def _in_parts(self, mean: Callable[[Batch, Array], Any], batch: Batch, key: Key[Array, ""]) -> Any:
+        """A mean over a batch's valid rows of chunks, taken one microbatch at a time."""
+        count = self.config.microbatches
+
+        def add(total: Any, part: tuple[Batch, Array]) -> tuple[Any, None]:
+            return optax.tree.add_scale(total, part[0].valid.sum() / batch.valid.sum(), mean(*part)), None
+
+        with jax.sharding.use_abstract_mesh(self.mesh.abstract_mesh):
+            if count == 1:
+                return mean(batch, key)
+            # Rows are dealt out in turn, so that every device has some of each part.
+            parts = jax.tree.map(lambda rows: rows.reshape(-1, count, *rows.shape[1:]).swapaxes(0, 1), batch)
+            zero = optax.tree.zeros_like(jax.eval_shape(mean, take(parts, 0), key))
+            return jax.lax.scan(add, zero, (parts, jax.random.split(key, count)))[0]
+
+    def _augment(self, batch: Batch, key: Key[Array, ""]) -> Batch:
+        if self.augmentation is None:
+            return batch
+        keys = jax.random.split(jax.random.fold_in(key, 3), len(self.policy.slots))
+        images = tuple(
+            augment(self.augmentation, frames, slot.age is not None and "wrist" not in slot.camera, key)
+            for frames, slot, key in zip(batch.inputs.images, self.policy.slots, keys, strict=True)
+        )
+        return batch._replace(inputs=batch.inputs._replace(images=images))

@@ -14,9 +14,9 @@ from mbjax.jobs.evaluate import run_evaluation, simulator_for, write_report
 from mbjax.jobs.export import export
 from mbjax.jobs.generate import DataConfig, generate
 from mbjax.jobs.scoring import summarize
-from mbjax.jobs.train import TrainConfig, train
+from mbjax.jobs.train import train
+from mbjax.jobs.train_config import TrainConfig
 from mbjax.jobs.train_log import read_log
-from mbjax.models.policy import Policy
 from mbjax.models.storage import load_policy
 
 
@@ -53,7 +53,7 @@ def quickstart(config: QuickstartConfig, out: epath.PathLike, *, progress: Progr
         generated = generate(config.data, folder / "data", config.episodes, progress=progress)
         train(config.training, [folder / "data"], folder / "run", progress=progress)
         policy = load_policy(export(folder / "run", folder / "export").path)
-        untrained = Policy(policy.spec, jax.jit(policy.initial_weights)(jax.random.key(config.training.seed)))
+        untrained = policy.with_weights(jax.jit(policy.initial_weights)(jax.random.key(config.training.seed)))
 
         simulator = simulator_for(policy, config.data.sim)
         trials = {

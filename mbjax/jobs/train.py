@@ -1,58 +1,50 @@
 """Trains a policy on data sets, with checkpoints to resume from."""
 
 import contextlib
-import dataclasses
-import itertools
-import logging
-from typing import Annotated
+import os
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 import jax
-import numpy as np
-import orbax.checkpoint as ocp
 import pydantic
 from etils import epath
 
-from mbjax.core.arrays import locate
-from mbjax.core.config import Count, Seed, checked, record, to_plain
-from mbjax.core.errors import InputError
-from mbjax.core.folders import FORMAT_VERSION, claim_folder, local_path
+from mbjax.core import hosts
+from mbjax.core.config import checked, from_plain, record, to_plain
+from mbjax.core.errors import InputError, Terminated
+from mbjax.core.flops import model_flops
+from mbjax.core.folders import any_path, claim_folder
 from mbjax.core.memory import reuse_freed_memory
-from mbjax.core.mesh import MeshConfig, batch_sharding, make_mesh
+from mbjax.core.mesh import batch_sharding, make_mesh
 from mbjax.core.progress import Progress, silent
 from mbjax.core.timing import Stopwatch
 from mbjax.data.dataset import Dataset
-from mbjax.data.loader import Examples, LoaderConfig, load_batches
-from mbjax.data.statistics import measure, spread_over
-from mbjax.jobs.optimization import Metrics, OptimizerConfig, Trainer, TrainState
-from mbjax.jobs.train_log import TrainLog
+from mbjax.data.loader import load_batches
+from mbjax.data.sampling import Part, pick_order
+from mbjax.jobs.checkpoints import Checkpoints, termination
+from mbjax.jobs.feeding import Feed, examples_for, own_rows
+from mbjax.jobs.monitors import monitors
+from mbjax.jobs.optimization import Trainer, TrainState
+from mbjax.jobs.starting import find_start, start_state
+from mbjax.jobs.train_config import TrainConfig
+from mbjax.jobs.train_log import EVENTS, Meter, TrainLog, read_log
 from mbjax.models import storage
-from mbjax.models.policy import Policy, PolicyConfig, PolicySpec
-from mbjax.models.tokenizer import vocabulary_of
 
 # What a resumed run may change. Only `steps` alters what is learned, by stretching the schedule.
-MAY_CHANGE = ["config." + name for name in ("steps", "log_every", "checkpoint_every", "mesh", "loader")]
-
-logger = logging.getLogger(__name__)
-
-
-@record
-class TrainConfig:
-    policy: PolicyConfig = dataclasses.field(default_factory=PolicyConfig)
-    optimizer: OptimizerConfig = dataclasses.field(default_factory=OptimizerConfig)
-    mesh: MeshConfig = dataclasses.field(default_factory=MeshConfig)
-    loader: LoaderConfig = dataclasses.field(default_factory=LoaderConfig)
-    steps: Annotated[int, pydantic.Field(ge=1, le=10**9)] = 10_000
-    batch_size: Annotated[int, pydantic.Field(ge=1, le=65_536)] = 64
-    seed: Seed = 0
-    log_every: Count = 50
-    checkpoint_every: Count = 1000
+MAY_CHANGE = [
+    f"config.{name}"
+    for name in (
+        *("steps", "log_every", "checkpoint_every", "profile_steps", "mesh", "loader", "closed_loop"),
+        *("validation.every", "validation.batches", "optimizer.microbatches"),
+    )
+]
 
 
 @record
 class Trained:
     step: int
     loss: float  # The mean over the last logged steps.
-    samples_per_second: float  # In this call, compiling apart. It is 0 if the run was already complete.
+    samples_per_second: float  # In this call, compiling and monitors apart. It is 0 if the run was already complete.
     seconds: float
     compile_seconds: float
 
@@ -63,103 +55,101 @@ def train(
     data: Annotated[list[epath.PathLike], pydantic.Field(min_length=1)],
     out: epath.PathLike,
     *,
+    init: epath.PathLike | None = None,
     progress: Progress = silent,
 ) -> Trained:
-    """Trains on every step of the data sets alike. Called again, it resumes from the last checkpoint in `out`."""
+    """Starts from `init`, a run or an export, if given. Called again, it resumes from the last checkpoint in `out`."""
     datasets = [Dataset(path) for path in data]
-    for dataset in datasets:
-        dataset.require_images()
-        dataset.embodiment.require_same(datasets[0].embodiment, dataset.folder, datasets[0].folder)
-    if (reached := storage.latest_step(local_path(out))) > config.steps:
+    if (reached := storage.latest_step(any_path(out))) > config.steps:
         raise InputError(f"{out} has already trained for {reached} steps, more than the {config.steps} asked for.")
     reuse_freed_memory()
-    mesh = make_mesh(config.mesh)
-    rows = batch_sharding(mesh, config.batch_size)
-    settings = {"job": "train", "config": to_plain(config), "data_digests": [item.manifest.digest for item in datasets]}
+    mesh, (parts, held_out) = make_mesh(config.mesh), config.split(datasets)
+    batch_sharding(mesh, config.batch_size // config.optimizer.microbatches)
+    init = None if init is None else os.fspath(any_path(init))
+    digests = [dataset.manifest.digest for dataset in datasets]
+    settings = {"job": "train", "config": to_plain(config), "data_digests": digests, "init": init}
 
     with (
         Stopwatch() as watch,
-        claim_folder(out, settings, f"{storage.CHECKPOINTS}/*", MAY_CHANGE) as run,
-        _checkpoints(run) as checkpoints,
+        claim_folder(out, settings, f"{storage.CHECKPOINTS}/*[0-9]", MAY_CHANGE, _with_defaults) as run,
+        Checkpoints(run) as checkpoints,
+        hosts.failing_together(),
     ):
-        first = checkpoints.latest_step() or 0
-        progress("train", first, config.steps)
-        policy = Policy(storage.read_spec(run)) if first else fit_policy(config.policy, datasets)
-        storage.write_spec(run, policy.spec)
-        trainer = Trainer(policy, config.optimizer, config.steps, config.seed, mesh)
-        state = _restore(checkpoints, trainer.layout) if first else trainer.start()
-        examples = Examples(datasets, config.policy.action_mode, config.policy.horizon, policy.tokenizer)
-        batches = load_batches(examples, config.loader, config.batch_size, config.seed, range(first, config.steps))
-
-        def running_s() -> float:
-            return watch.seconds - watch.compile_seconds
-
-        recent: list[Metrics] = []
-        began_s = logged_s = running_s()
-        with TrainLog(run, first) as log, contextlib.closing(iter(batches)) as stream:
-            for step, batch in enumerate(stream, first + 1):
-                state, metrics = trainer.step(state, jax.device_put(batch, rows), step - 1)
-                recent.append(metrics)
-                saving = step % config.checkpoint_every == 0 or step == config.steps
-                if saving or step % config.log_every == 0:
-                    values = _average(recent, step)
-                    values["samples_per_second"] = len(recent) * config.batch_size / (running_s() - logged_s)
-                    log.write(step, values)
-                    recent, logged_s = [], running_s()
-                    progress("train", step, config.steps, f"loss {values['loss']:.4f}")
-                if saving:
-                    checkpoints.save(step, args=ocp.args.Composite(**_each(ocp.args.StandardSave, state)))
-        return Trained(
-            step=config.steps,
-            loss=log.rows[-1]["loss"],
-            samples_per_second=(config.steps - first) * config.batch_size / max(logged_s - began_s, 1e-9),
-            seconds=watch.seconds,
-            compile_seconds=watch.compile_seconds,
-        )
-
-
-def fit_policy(config: PolicyConfig, datasets: list[Dataset]) -> Policy:
-    """A policy without weights, whose statistics and vocabulary are those of the data."""
-    embodiment = datasets[0].embodiment
-    firsts = np.cumsum([0, *map(len, datasets)])
-    chosen = (locate(firsts, number) for number in spread_over(firsts[-1]))
-    sample = (datasets[source][index] for source, index in chosen)
-    statistics = measure(sample, embodiment, config.action_mode, config.horizon, config.scale_per_step)
-    vocabulary = vocabulary_of(word for dataset in datasets for word in dataset.manifest.words)
-    policy = Policy(
-        PolicySpec(
-            format_version=FORMAT_VERSION,
-            config=config,
-            embodiment=embodiment,
-            statistics=statistics,
-            vocabulary=vocabulary,
-        )
+        progress("train", checkpoints.step, config.steps)
+        with hosts.phase("Preparing the policy"):
+            start = None if checkpoints.step else find_start(config, parts, init, mesh)
+            policy = start.policy if start else storage.read_policy(run)
+            hosts.on_leader("describing the policy", lambda: storage.describe_policy(run, policy))
+            trainer = Trainer(policy, config.optimizer, config.steps, config.seed, mesh, config.augmentation)
+            state = start_state(trainer, start) if start else checkpoints.restore(trainer.layout)
+        rate = _take_steps(config, trainer, state, (parts, held_out), run, checkpoints, watch, progress)
+        loss = hosts.on_leader("the last loss", lambda: read_log(run)[-1]["loss"])
+    return Trained(
+        step=config.steps,
+        loss=loss,
+        samples_per_second=rate,
+        seconds=watch.seconds,
+        compile_seconds=watch.compile_seconds,
     )
-    for kind, normalizer, dimensions in (
-        ("state", policy.states, embodiment.state),
-        ("action", policy.actions, embodiment.action),
+
+
+def _take_steps(
+    config: TrainConfig,
+    trainer: Trainer,
+    state: TrainState,
+    split: tuple[Sequence[Part], Sequence[Part]],
+    run: epath.Path,
+    checkpoints: Checkpoints,
+    watch: Stopwatch,
+    progress: Progress,
+) -> float:
+    """Returns the samples a second."""
+    (parts, held_out), size, first = split, config.batch_size, checkpoints.step
+    sharding = batch_sharding(trainer.mesh, size)
+    examples = examples_for(trainer.policy, [part.dataset for part in parts], config.sampling)
+    order = pick_order(config.sampling, parts, config.seed)
+    batches = load_batches(examples, order, config.loader, size, range(first, config.steps), own_rows(sharding, size))
+    watching, meter = monitors(config, trainer, examples, held_out, sharding, progress), Meter(watch, size)
+    traced, metrics = config.profile_steps or (0, 0), None
+    with (
+        termination() as terminated,
+        TrainLog(run, first) as log,
+        Feed(batches, sharding, size, terminated) as feed,
+        contextlib.ExitStack() as profile,
     ):
-        for dimension in itertools.compress(dimensions, normalizer.flat):
-            logger.warning("The %s %r hardly varies in the data, so its scale is set to a floor.", kind, dimension.name)
-    return policy
+        for step in range(first + 1, config.steps + 1):
+            if step == traced[0]:
+                profile.enter_context(jax.profiler.trace(os.fspath(run / EVENTS)))
+            batch, stopping = feed.next(metrics)
+            with hosts.phase("Compiling and taking a first step") if step == first + 1 else contextlib.nullcontext():
+                if step == first + 1:
+                    meter.step_flops = model_flops(trainer.step.trace(state, batch, step - 1).jaxpr.jaxpr)
+                before, (state, metrics) = metrics, trainer.step(state, batch, step - 1)
+                jax.block_until_ready(before or metrics)  # Steps that queued up would hold back a last checkpoint.
+            meter.add(metrics)
+            if step == traced[1]:
+                jax.block_until_ready(metrics)
+                profile.close()
+
+            ending = step == config.steps
+            saving = ending or stopping or step % config.checkpoint_every == 0
+            due = [monitor for monitor in watching if not stopping and (ending or step % monitor.every == 0)]
+            if saving or due or step % config.log_every == 0:
+                values = meter.read(step, feed.waited_s)
+                with meter.paused():
+                    for monitor in due:
+                        values |= monitor.measure(state.best_weights)
+                log.write(step, values, flush=saving)
+                progress("train", step, config.steps, f"loss {values['loss']:.4f}")
+                checkpoints.check()
+            if saving:
+                checkpoints.save(step, state)
+            if stopping and not ending:
+                checkpoints.finish()
+                raise Terminated(f"Asked to stop. Step {step} is saved, and the same command resumes from it.")
+    return meter.samples_per_second
 
 
-def _checkpoints(run: epath.Path) -> ocp.CheckpointManager:
-    options = ocp.CheckpointManagerOptions(max_to_keep=2, cleanup_tmp_directories=True)
-    return ocp.CheckpointManager(run.resolve() / storage.CHECKPOINTS, options=options)
-
-
-def _restore(checkpoints: ocp.CheckpointManager, layout: TrainState) -> TrainState:
-    arguments = ocp.args.Composite(**_each(ocp.args.StandardRestore, layout))
-    return TrainState(**checkpoints.restore(checkpoints.latest_step(), args=arguments))
-
-
-def _each(wrap: type, state: TrainState) -> dict:
-    return {name: wrap(part) for name, part in state._asdict().items()}
-
-
-def _average(recent: list[Metrics], step: int) -> dict[str, float]:
-    means = np.array(jax.device_get(recent), np.float64).mean(0)
-    if not np.isfinite(means).all():
-        raise InputError(f"The loss stopped being finite by step {step}. Lower OptimizerConfig.learning_rate.")
-    return dict(zip(Metrics._fields, means.tolist(), strict=True))
+def _with_defaults(settings: dict[str, Any]) -> dict[str, Any]:
+    """A stored run has the default of each setting that is newer than it."""
+    return settings | {"config": to_plain(from_plain(TrainConfig, settings.get("config"), "The run's settings"))}

@@ -1,14 +1,26 @@
-"""A run's log, as JSON Lines and as TensorBoard events."""
+"""A run's log, as JSON Lines and as TensorBoard events, and the figures that go into it."""
 
+import contextlib
 import json
-from typing import Self
+import pathlib
+import tempfile
+import time
+from collections.abc import Generator
+from typing import Any, Self
 
+import jax
+import numpy as np
 import tensorboardX
 from etils import epath
 
+from mbjax.core import hosts, remote
+from mbjax.core.errors import InputError
+from mbjax.core.flops import peak_flops
 from mbjax.core.folders import write_whole
+from mbjax.core.timing import Stopwatch
 
 LOG, EVENTS = "log.jsonl", "tensorboard"
+UPLOAD_EVERY_S = 60
 
 
 def read_log(run: epath.Path) -> list[dict[str, float]]:
@@ -18,24 +30,83 @@ def read_log(run: epath.Path) -> list[dict[str, float]]:
 
 
 class TrainLog:
-    """Opening it forgets the rows after `step`, which a resumed run is about to redo."""
+    """Opening it forgets the rows after `step`, which a resumed run is about to redo. Only the leader writes.
+
+    A remote file cannot be added to, so that log is kept here, and copied there now and then.
+    """
 
     def __init__(self, run: epath.Path, step: int) -> None:
-        self.rows = [row for row in read_log(run) if row["step"] <= step]
-        write_whole(run / LOG, "".join(json.dumps(row) + "\n" for row in self.rows))
-        self._lines = (run / LOG).open("a")
-        self._events = tensorboardX.SummaryWriter(str(run / EVENTS), purge_step=step + 1)
+        self._run, self._step, self._open, self._uploaded_s = run, step, contextlib.ExitStack(), 0.0
 
     def __enter__(self) -> Self:
+        if hosts.leads():
+            self._folder = self._run
+            if remote.is_remote(self._run):
+                self._folder = epath.Path(self._open.enter_context(tempfile.TemporaryDirectory(prefix="mbjax-")))
+            rows = [row for row in read_log(self._run) if row["step"] <= self._step]
+            write_whole(self._folder / LOG, "".join(json.dumps(row) + "\n" for row in rows))
+            self._lines = self._open.enter_context((self._folder / LOG).open("a"))
+            events = tensorboardX.SummaryWriter(str(self._folder / EVENTS), purge_step=self._step + 1)
+            self._events = self._open.enter_context(events)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._lines.close()
-        self._events.close()
+        self._open.close()
 
-    def write(self, step: int, values: dict[str, float]) -> None:
-        self.rows.append({"step": step, **values})
-        self._lines.write(json.dumps(self.rows[-1]) + "\n")
+    def write(self, step: int, values: dict[str, float], flush: bool) -> None:
+        if not hosts.leads():
+            return
+        self._lines.write(json.dumps({"step": step, **values}) + "\n")
         self._lines.flush()
         for name, value in values.items():
             self._events.add_scalar(name, value, step)
+        if self._folder != self._run and (flush or time.monotonic() - self._uploaded_s > UPLOAD_EVERY_S):
+            self._events.close()  # Nothing else waits for its queue. The next event starts a new file.
+            for file in pathlib.Path(self._folder, EVENTS).iterdir():
+                write_whole(self._run / EVENTS / f"{file.name}.{step}", file.read_bytes())
+                file.unlink()
+            write_whole(self._run / LOG, (self._folder / LOG).read_bytes())
+            self._uploaded_s = time.monotonic()
+
+
+class Meter:
+    """Means and rates since the last reading. Its clock leaves out compiling, and whatever is `paused`."""
+
+    def __init__(self, watch: Stopwatch, batch_size: int) -> None:
+        self._watch, self._batch_size, self._peak_flops = watch, batch_size, peak_flops()
+        self._recent: list[Any] = []
+        self._began_s, self._seconds, self._samples, self._waited_s = self._clock_s(), 0.0, 0, 0.0
+        self.step_flops = 0.0
+
+    @property
+    def samples_per_second(self) -> float:
+        return self._samples / self._seconds if self._samples else 0.0
+
+    def add(self, metrics: Any) -> None:
+        self._recent.append(metrics)
+
+    def read(self, step: int, waited_s: float) -> dict[str, float]:
+        means, steps = np.array(jax.device_get(self._recent), np.float64).mean(0), len(self._recent)
+        if not np.isfinite(means).all():
+            raise InputError(
+                f"The loss stopped being finite by step {step}, and nothing since the last checkpoint was saved. "
+                "Lower OptimizerConfig.learning_rate."
+            )
+        seconds = max(self._clock_s() - self._began_s, 1e-9)
+        values = dict(zip(self._recent[0]._fields, means.tolist(), strict=True)) | {
+            "samples_per_second": steps * self._batch_size / seconds,
+            "tflops": steps * self.step_flops / seconds / 1e12,
+            "data_wait": min((waited_s - self._waited_s) / seconds, 1),
+        }
+        self._seconds, self._samples = self._seconds + seconds, self._samples + steps * self._batch_size
+        self._recent, self._began_s, self._waited_s = [], self._began_s + seconds, waited_s
+        return values | ({"mfu": 1e12 * values["tflops"] / self._peak_flops} if self._peak_flops else {})
+
+    @contextlib.contextmanager
+    def paused(self) -> Generator[None]:
+        began_s = self._clock_s()
+        yield
+        self._began_s += self._clock_s() - began_s
+
+    def _clock_s(self) -> float:
+        return self._watch.seconds - self._watch.compile_seconds

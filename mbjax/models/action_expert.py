@@ -1,6 +1,7 @@
 """MolmoBot's diffusion transformer. Block i cross-attends to layer i of the language model."""
 
 import functools
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -9,10 +10,8 @@ from jaxtyping import Array, Bool, Float
 
 from mbjax.core.config import Count, record
 from mbjax.models.flow import Denoiser, Draws
-from mbjax.models.layers import NARROW, Attention, FeedForward, Precision, dense, learned_table, sinusoid
+from mbjax.models.layers import NARROW, Attention, Dense, FeedForward, Precision, learned_table, sinusoid
 from mbjax.models.transformer import scan_layers, stack_layers
-
-TIME_BASE = 10_000
 
 Hidden = Float[Array, "batch draw token width"]
 Condition = Float[Array, "batch draw 1 width"]
@@ -27,6 +26,7 @@ class ActionExpertConfig:
     mlp_width: Count = 256
     time_width: Count = 256
     steps_per_token: Count = 1  # The paper has one. More make the sequence shorter, and a small model much cheaper.
+    conditioning: Literal["layerwise", "last"] = "layerwise"  # With `last`, every block reads the last layer.
 
     def __post_init__(self) -> None:
         if self.width % self.heads or self.time_width % 2:
@@ -40,7 +40,7 @@ def modulate(x: Hidden, shift: Condition, scale: Condition) -> Hidden:
 class ExpertBlock(nnx.Module):
     def __init__(self, config: ActionExpertConfig, dtype: Precision, rngs: nnx.Rngs) -> None:
         width = config.width
-        self.modulation = dense(width, 9 * width, dtype=dtype, rngs=rngs)
+        self.modulation = Dense(width, 9 * width, dtype=dtype, rngs=rngs)
         self.self_attention, self.cross_attention = (
             Attention(width, config.heads, dtype=dtype, rngs=rngs) for _ in range(2)
         )
@@ -76,8 +76,9 @@ class ActionExpert(nnx.Module):
         dtype: Precision,
         rngs: nnx.Rngs,
     ) -> None:
-        linear, width = functools.partial(dense, dtype=dtype, rngs=rngs), config.width
+        linear, width = functools.partial(Dense, dtype=dtype, rngs=rngs), config.width
         self.time_width, token_size = config.time_width, config.steps_per_token * chunk[1]
+        self.layerwise = config.conditioning == "layerwise"
         self.context_in, self.state_in = linear(context_width, width, bias=False), linear(state, width)
         self.context_norm, self.state_norm = (nnx.LayerNorm(width, dtype=dtype, rngs=rngs) for _ in range(2))
         self.time_in, self.time_out = linear(config.time_width, width), linear(width, width, NARROW)
@@ -95,15 +96,16 @@ class ActionExpert(nnx.Module):
     ) -> Denoiser:
         """Projects the context's keys and values once, for every draw or sampling step that follows."""
         state_token = self.state_norm(self.state_in(state))[:, None]
-        present = jnp.pad(present, ((0, 0), (0, 1)), constant_values=True)
+        present, width = jnp.pad(present, ((0, 0), (0, 1)), constant_values=True), state_token.shape[-1]
 
         def remember(block: ExpertBlock, _: None, context: Array) -> tuple[None, tuple[Array, Array]]:
             return None, block.cross_attention.remember(jnp.concatenate([context, state_token], axis=1))
 
-        memories = scan_layers(self.blocks, remember, None, self.context_norm(self.context_in(hidden)))[1]
+        contexts = self.context_norm(self.context_in(hidden if self.layerwise else hidden[-1:]))
+        memories = scan_layers(self.blocks, remember, None, jnp.broadcast_to(contexts, (*hidden.shape[:3], width)))[1]
 
         def denoise(noisy: Draws, t: Float[Array, "batch draw"]) -> Draws:
-            condition = self.time_out(nnx.silu(self.time_in(sinusoid(t, self.time_width, TIME_BASE))))[:, :, None]
+            condition = self.time_out(nnx.silu(self.time_in(sinusoid(t, self.time_width))))[:, :, None]
             x = self.action_in(noisy.reshape(*t.shape, len(self.positions), -1))
             x += self.positions[None, None].astype(x.dtype)
             if hint is not None:

@@ -1,45 +1,89 @@
 """Attention and feed-forward layers, written once for every model."""
 
 import functools
+from collections.abc import Callable
 from typing import Literal
 
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, Key
+
+from mbjax.core.arrays import AnyArray
 
 Tokens = Float[Array, "batch token width"]
 Heads = Float[Array, "batch token head head_width"]
-Precision = Literal["float32", "bfloat16"]  # Of activations. Weights are always float32.
+Memory = tuple[Array, Array]  # Keys and values.
+Positions = Int[AnyArray, "#batch token"]
+Precision = Literal["float32", "bfloat16"]  # Of activations. Weights are trained and stored in float32.
 
 WIDEN, NARROW = ("embed", "hidden"), ("hidden", "embed")  # Axis names, which `core.mesh` maps to devices.
+FUSED_TOKENS = 256  # From this length on, writing attention's scores to memory is what takes the time.
 
 
-def dense(
-    inputs: int, outputs: int, axes: tuple[str, str] = WIDEN, *, bias: bool = True, dtype: Precision, rngs: nnx.Rngs
-) -> nnx.Linear:
-    xavier = nnx.initializers.xavier_uniform()
-    return nnx.Linear(
-        inputs, outputs, use_bias=bias, dtype=dtype, kernel_init=xavier, kernel_metadata={"axes": axes}, rngs=rngs
-    )
+class Dense(nnx.Linear):
+    """A linear layer, to which `lora` may add a low-rank adapter."""
+
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        axes: tuple[str, str] = WIDEN,
+        *,
+        bias: bool = True,
+        dtype: Precision,
+        rngs: nnx.Rngs,
+    ) -> None:
+        xavier, metadata = nnx.initializers.xavier_uniform(), {"axes": axes, "rounded": True}
+        super().__init__(
+            inputs, outputs, use_bias=bias, dtype=dtype, kernel_init=xavier, kernel_metadata=metadata, rngs=rngs
+        )
+        self.lora: Callable[[Array], Array] | None = nnx.data(None)
+
+    def __call__(self, inputs: AnyArray, out_sharding: None = None) -> Array:
+        outputs = super().__call__(inputs)
+        return outputs if self.lora is None else outputs + self.lora(inputs.astype(outputs.dtype))
 
 
 def learned_table(rows: int, width: int, std: float, rngs: nnx.Rngs) -> nnx.Param:
     return nnx.Param(std * rngs.params.normal((rows, width)), axes=(None, "embed"))
 
 
-def sinusoid(
-    position: Float[Array, "*batch"] | Int[Array, "*batch"], width: int, base: float
-) -> Float[Array, "*batch width"]:
-    angle = position[..., None] * base ** -jnp.linspace(0, 1, width // 2, endpoint=False)
+def waves(angle: Float[AnyArray, "*batch half"]) -> Float[Array, "*batch width"]:
     return jnp.concatenate([jnp.sin(angle), jnp.cos(angle)], axis=-1)
 
 
-def rotate(heads: Heads, base: float) -> Heads:
+def sinusoid(
+    position: Float[AnyArray, "*batch"] | Int[AnyArray, "*batch"], width: int, base: float = 10_000
+) -> Float[Array, "*batch width"]:
+    return waves(position[..., None] * base ** -jnp.linspace(0, 1, width // 2, endpoint=False))
+
+
+def rotate(heads: Heads, positions: Positions, base: float) -> Heads:
     """Rotary position embedding, with the two halves of a head as the pairs."""
-    sin, cos = jnp.split(sinusoid(jnp.arange(heads.shape[1]), heads.shape[-1], base)[None, :, None], 2, axis=-1)
+    sin, cos = jnp.split(sinusoid(positions, heads.shape[-1], base)[:, :, None], 2, axis=-1)
     first, second = jnp.split(heads, 2, axis=-1)
     return jnp.concatenate([first * cos - second * sin, second * cos + first * sin], axis=-1).astype(heads.dtype)
+
+
+def dropout(x: Array, rate: float, key: Key[Array, ""] | None) -> Array:
+    return x if key is None or not rate else jnp.where(jax.random.bernoulli(key, rate, x.shape), 0, x / (1 - rate))
+
+
+def mix(query: Heads, memory: Memory, mask: Bool[AnyArray, "#batch #token context"] | None) -> Heads:
+    """Scaled dot-product attention. Groups of query heads may share a key head."""
+    device, width = jax.local_devices()[0], query.shape[-1]
+    fused = (
+        mask is None
+        and query.dtype == jnp.bfloat16
+        and query.shape[1] >= FUSED_TOKENS
+        and width in range(8, 129, 8)
+        and jax.device_count() == 1
+        and "NVIDIA" in device.device_kind
+        and float(device.compute_capability) >= 8
+    )
+    mask = None if mask is None else mask[:, None]
+    return jax.nn.dot_product_attention(query, *memory, mask=mask, implementation="cudnn" if fused else "xla")
 
 
 class Attention(nnx.Module):
@@ -50,50 +94,65 @@ class Attention(nnx.Module):
         width: int,
         heads: int,
         *,
+        inputs: int | None = None,
+        key_heads: int | None = None,
+        head_width: int | None = None,
         bias: bool = True,
-        qk_norm: bool = False,
+        head_norm: Callable[[int], nnx.RMSNorm | nnx.LayerNorm] | None = None,
         rope_base: float | None = None,
         dtype: Precision,
         rngs: nnx.Rngs,
     ) -> None:
-        self.head_width, self.rope_base = width // heads, rope_base
-        linear = functools.partial(dense, bias=bias, dtype=dtype, rngs=rngs)
-        self.query, self.key, self.value = (linear(width, width) for _ in range(3))
-        self.output = linear(width, width, NARROW)
-        self.query_norm, self.key_norm = (
-            nnx.RMSNorm(self.head_width, dtype=dtype, rngs=rngs) if qk_norm else None for _ in range(2)
+        self.head_width, self.rope_base = head_width or width // heads, rope_base
+        linear, key_heads = functools.partial(Dense, bias=bias, dtype=dtype, rngs=rngs), key_heads or heads
+        self.query, self.key, self.value = (
+            linear(inputs or width, count * self.head_width) for count in (heads, key_heads, key_heads)
         )
+        self.output = linear(heads * self.head_width, width, NARROW)
+        self.query_norm, self.key_norm = (head_norm(self.head_width) if head_norm else None for _ in range(2))
 
-    def __call__(self, x: Tokens, mask: Bool[Array, "#batch #token token"] | None = None) -> Tokens:
-        return self.attend(x, self.remember(x), mask)
+    def __call__(self, x: Tokens) -> Tokens:
+        return self.attend(x, self.remember(x))
 
-    def remember(self, context: Tokens) -> tuple[Heads, Heads]:
-        return self._place(self._split(self.key(context)), self.key_norm), self._split(self.value(context))
+    def remember(self, context: Tokens, positions: Positions | None = None) -> tuple[Heads, Heads]:
+        return self._place(self._split(self.key(context)), self.key_norm, positions), self._split(self.value(context))
 
     def attend(
-        self, x: Tokens, memory: tuple[Array, Array], mask: Bool[Array, "#batch #token context"] | None = None
+        self,
+        x: Tokens,
+        memory: Memory,
+        mask: Bool[AnyArray, "#batch #token context"] | None = None,
+        positions: Positions | None = None,
     ) -> Tokens:
-        query = self._place(self._split(self.query(x)), self.query_norm)
-        mixed = jax.nn.dot_product_attention(query, *memory, mask=None if mask is None else mask[:, None])
-        return self.output(mixed.reshape(*x.shape[:2], -1))
+        query = self._place(self._split(self.query(x)), self.query_norm, positions)
+        return self.output(mix(query, memory, mask).reshape(*x.shape[:2], -1))
 
     def _split(self, x: Array) -> Heads:
         return x.reshape(*x.shape[:2], -1, self.head_width)
 
-    def _place(self, heads: Heads, norm: nnx.RMSNorm | None) -> Heads:
+    def _place(self, heads: Heads, norm: Callable[[Array], Array] | None, positions: Positions | None) -> Heads:
         heads = heads if norm is None else norm(heads)
-        return heads if self.rope_base is None else rotate(heads, self.rope_base)
+        positions = jnp.arange(heads.shape[1])[None] if positions is None else positions
+        return heads if self.rope_base is None else rotate(heads, positions, self.rope_base)
 
 
 class FeedForward(nnx.Module):
-    """A GELU network with biases, or if `gated` a SwiGLU one without."""
+    """A GELU network with biases, or if it has a `gate` a gated one without."""
 
     def __init__(
-        self, inputs: int, hidden: int, outputs: int, *, gated: bool = False, dtype: Precision, rngs: nnx.Rngs
+        self,
+        inputs: int,
+        hidden: int,
+        outputs: int,
+        *,
+        gate: Literal["silu", "gelu"] | None = None,
+        dtype: Precision,
+        rngs: nnx.Rngs,
     ) -> None:
-        linear = functools.partial(dense, bias=not gated, dtype=dtype, rngs=rngs)
-        self.gate = linear(inputs, hidden) if gated else None
+        linear = functools.partial(Dense, bias=not gate, dtype=dtype, rngs=rngs)
+        self.gate, self.activation = linear(inputs, hidden) if gate else None, gate or "gelu"
         self.up, self.down = linear(inputs, hidden), linear(hidden, outputs, NARROW)
 
     def __call__(self, x: Float[Array, "*batch inputs"]) -> Float[Array, "*batch outputs"]:
-        return self.down(nnx.gelu(self.up(x)) if self.gate is None else nnx.silu(self.gate(x)) * self.up(x))
+        activate = getattr(jax.nn, self.activation)
+        return self.down(activate(self.up(x)) if self.gate is None else activate(self.gate(x)) * self.up(x))

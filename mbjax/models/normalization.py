@@ -24,12 +24,17 @@ class Normalizer(NamedTuple):
     flat: Bool[np.ndarray, " dimension"]  # Whether the floor sets the scale in every row.
 
     @classmethod
-    def fit(cls, summary: Summary, scaling: Scaling, dimensions: Sequence[Dimension]) -> Self:
+    def fit(
+        cls, summary: Summary, scaling: Scaling, dimensions: Sequence[Dimension], grippers_by_limits: bool = False
+    ) -> Self:
         if scaling == "standard":
             center, scale = np.array([summary.mean, summary.std])
         else:
             low, high = np.array([summary.q01, summary.q99] if scaling == "quantile" else [summary.min, summary.max])
             center, scale = (low + high) / 2, (high - low) / 2
+        for column, item in enumerate(dimensions):
+            if grippers_by_limits and item.meaning == "gripper":
+                center[:, column], scale[:, column] = (item.low + item.high) / 2, (item.high - item.low) / 2
         floor = MIN_SCALE * np.abs([item.high - item.low for item in dimensions])
         return cls(center.astype(np.float32), np.maximum(scale, floor).astype(np.float32), (scale < floor).all(0))
 

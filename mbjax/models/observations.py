@@ -1,43 +1,103 @@
-"""Checks what a caller hands to a policy, once and on the host."""
+"""Checks what a caller hands to a policy, once and on the host, and keeps the frames that it will want again."""
 
+import collections
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import jax
 import numpy as np
+from jaxtyping import Bool, Float
 
 from mbjax.core.embodiment import Embodiment
-from mbjax.core.episode import Observation
+from mbjax.core.episode import Frames, Observation
 from mbjax.core.errors import InputError
+from mbjax.core.language import split_points
+from mbjax.core.sight import SightConfig
 
 
-def check_observation(embodiment: Embodiment, observation: Observation) -> Observation:
-    """The observation as a batch. Cameras match by name, and their frames may have any size."""
-    if set(observation.images) != set(embodiment.camera_names):
-        raise InputError(
-            f"Expected the cameras {sorted(embodiment.camera_names)}, but got {sorted(observation.images)}."
-        )
+class Checked(NamedTuple):
+    """A batch, with a picture for each slot."""
+
+    images: tuple[np.ndarray, ...]
+    seen: Bool[np.ndarray, "batch slot"]
+    state: Float[np.ndarray, "batch state"]
+    instructions: list[str]
+
+
+class History:
+    """One episode's earlier frames. Pass every query's observation through it, `execute` steps apart."""
+
+    def __init__(self, sight: SightConfig, execute: int) -> None:
+        self._sight, self._stride, self._first = sight, max(sight.frame_gap // execute, 1), None
+        self._recent = collections.deque[Frames](maxlen=self._stride * (sight.frames - 1))
+
+    def __call__(self, observation: Observation) -> Observation:
+        if self._sight.frames == 1 and self._sight.point_camera is None:
+            return observation
+        images = jax.tree.map(np.array, dict(observation.images))  # A camera's driver may reuse its buffer.
+        self._first = self._first or images
+        past = list(self._recent)[len(self._recent) % self._stride :: self._stride]
+        self._recent.append(images)
+        return observation._replace(past=past, first=self._first)
+
+
+def check_observation(
+    embodiment: Embodiment, sight: SightConfig, observation: Observation, rename: Mapping[str, str]
+) -> Checked:
+    """Cameras match by name, and their frames may have any size."""
     single = isinstance(observation.instruction, str)
     instructions = (
         [observation.instruction] if isinstance(observation.instruction, str) else list(observation.instruction)
     )
     batch = () if single else (len(instructions),)
 
-    state, expected = np.asarray(observation.state, np.float32), (*batch, len(embodiment.state))
-    if state.shape != expected:
-        names = ", ".join(item.name for item in embodiment.state)
-        raise InputError(f"Expected a state of shape {expected}, holding {names}, but got {state.shape}.")
-    if not np.isfinite(state).all():
-        raise InputError("The state holds NaN or infinity.")
+    def check(images: Frames) -> dict[str, np.ndarray]:
+        names, known = [rename.get(name, name) for name in images], set(embodiment.camera_names)
+        if not known - set(sight.optional_cameras) <= set(names) <= known or not 0 < len(set(names)) == len(names):
+            spare = f" ({', '.join(sight.optional_cameras)} may be left out)" * bool(sight.optional_cameras)
+            raise InputError(f"Expected the cameras {sorted(known)}{spare}, but got {sorted(names)}.")
+        return {name: _check_frames(name, frames, batch) for name, frames in zip(names, images.values(), strict=True)}
 
-    images = {name: np.asarray(frames) for name, frames in observation.images.items()}
-    for name, frames in images.items():
-        if (
-            frames.dtype != np.uint8
-            or frames.ndim != len(batch) + 3
-            or frames.shape[:-3] != batch
-            or frames.shape[-1] != 3
-        ):
-            shape = ", ".join(map(str, (*batch, "height", "width", 3)))
-            raise InputError(
-                f"Camera {name!r} must give uint8 RGB of shape ({shape}), not {frames.dtype} of shape {frames.shape}."
-            )
-    if single:
-        images, state = {name: frames[None] for name, frames in images.items()}, state[None]
-    return Observation(images, state, instructions)
+    now = check(observation.images)
+    if sight.frames > 1 and observation.past is None:
+        raise InputError("This policy looks at earlier frames. Pass each observation through `policy.history()`.")
+    by_age: dict[int | None, dict[str, np.ndarray]] = dict(
+        enumerate([now, *map(check, list(observation.past or ())[::-1][: sight.frames - 1])])
+    )
+    pointed = np.array([sight.point_camera is not None and bool(split_points(text)[1]) for text in instructions])
+    if pointed.any():
+        if observation.first is None:
+            raise InputError("Points lie in the first picture. Pass each observation through `policy.history()`.")
+        by_age[None] = check(observation.first)
+
+    images, seen = [], []
+    blanks = {
+        item.name: now.get(item.name, np.zeros((len(instructions), 1, 1, 3), np.uint8)) for item in embodiment.cameras
+    }
+    for camera, age in sight.slots(embodiment.camera_names):
+        images.append(by_age.get(age, {}).get(camera, blanks[camera]))  # Masked, and of a size that is compiled.
+        seen.append((pointed | (age is not None)) & (camera in by_age.get(age, {})))
+    return Checked(
+        tuple(images), np.stack(seen, axis=1), _check_state(embodiment, observation.state, batch), instructions
+    )
+
+
+def _check_state(embodiment: Embodiment, state: object, batch: tuple[int, ...]) -> Float[np.ndarray, "batch state"]:
+    values, expected = np.asarray(state, np.float32), (*batch, len(embodiment.state))
+    if values.shape != expected:
+        names = ", ".join(item.name for item in embodiment.state)
+        raise InputError(f"Expected a state of shape {expected}, holding {names}, but got {values.shape}.")
+    if not np.isfinite(values).all():
+        raise InputError("The state holds NaN or infinity.")
+    return np.atleast_2d(values)
+
+
+def _check_frames(name: str, given: object, batch: tuple[int, ...]) -> np.ndarray:
+    frames = np.asarray(given)
+    shaped = frames.ndim == len(batch) + 3 and frames.shape[:-3] == batch and frames.shape[-1] == 3 and frames.size
+    if frames.dtype != np.uint8 or not shaped:
+        shape = ", ".join(map(str, (*batch, "height", "width", 3)))
+        raise InputError(
+            f"Camera {name!r} must give uint8 RGB of shape ({shape}), not {frames.dtype} of shape {frames.shape}."
+        )
+    return frames if batch else frames[None]

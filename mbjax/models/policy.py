@@ -1,118 +1,130 @@
 """A network with all that it takes to meet a robot: its embodiment, tokenizer and statistics."""
 
+import copy
 import dataclasses
 import functools
+from collections.abc import Mapping
 from typing import Any
 
 import jax
 import numpy as np
 from flax import nnx
-from jax.sharding import Mesh
 from jaxtyping import Array, Float, Key
 
-from mbjax.core.actions import ActionMode, decode_actions
-from mbjax.core.config import Count, record
-from mbjax.core.embodiment import Embodiment
+from mbjax.core.actions import commanded, decode_actions
 from mbjax.core.episode import Batch, Inputs, Observation
-from mbjax.core.mesh import weight_sharding
-from mbjax.core.statistics import Statistics
+from mbjax.core.mesh import AnyMesh, weight_layout
+from mbjax.models.bins import Bins
+from mbjax.models.groups import Weights
+from mbjax.models.lora import add_adapters, merge_adapters
 from mbjax.models.molmobot import MolmoBot, MolmoBotConfig
-from mbjax.models.normalization import Normalizer, Scaling
-from mbjax.models.observations import check_observation
-from mbjax.models.tokenizer import Tokenizer
-
-Weights = Any  # Nested dicts of arrays.
-
-
-@record
-class PolicyConfig:
-    model: MolmoBotConfig = dataclasses.field(default_factory=MolmoBotConfig)
-    horizon: Count = 16  # Actions predicted at once,
-    execute: Count = 8  # and how many of them run before the next query.
-    action_mode: ActionMode = "absolute"
-    state_scaling: Scaling = "range"
-    action_scaling: Scaling = "quantile"
-    scale_per_step: bool = False  # Each row of a chunk gets a scale of its own.
-
-    def __post_init__(self) -> None:
-        if self.execute > self.horizon or self.horizon % self.model.expert.steps_per_token:
-            raise ValueError("horizon must be at least execute, and a multiple of ActionExpertConfig.steps_per_token")
-
-
-@record
-class PolicySpec:
-    """Everything about a policy but its weights."""
-
-    format_version: int
-    config: PolicyConfig
-    embodiment: Embodiment
-    statistics: Statistics
-    vocabulary: tuple[str, ...]
-
-    def __post_init__(self) -> None:
-        config, statistics = self.config, self.statistics
-        if statistics.action_mode != config.action_mode:
-            raise ValueError(
-                f"the statistics are of {statistics.action_mode} actions, not of {config.action_mode} ones"
-            )
-        shapes = {
-            "state": (1, len(self.embodiment.state)),
-            "action": (config.horizon if config.scale_per_step else 1, len(self.embodiment.action)),
-        }
-        for name, shape in shapes.items():
-            if any(np.shape(table) != shape for table in dataclasses.astuple(getattr(statistics, name))):
-                raise ValueError(f"the {name} statistics must have the shape {shape}")
+from mbjax.models.network import Network, Sizes
+from mbjax.models.normalization import Normalizer
+from mbjax.models.observations import History, check_observation
+from mbjax.models.pi0 import Pi0, Pi0Config
+from mbjax.models.prompts import Prompter
+from mbjax.models.spec import PolicySpec
+from mbjax.models.spoc import Spoc
+from mbjax.models.tokenizer import FIRST_WORD, PublishedTokenizer, WordTokenizer
 
 
 class Policy:
     """`sample` is for using a policy, and `loss` for training one."""
 
-    def __init__(self, spec: PolicySpec, weights: Weights = None) -> None:
-        self.spec, self.tokenizer, self.weights = spec, Tokenizer(spec.vocabulary), weights
-        self.config, self.embodiment = spec.config, spec.embodiment
-        self.states = Normalizer.fit(spec.statistics.state, self.config.state_scaling, self.embodiment.state)
-        self.actions = Normalizer.fit(spec.statistics.action, self.config.action_scaling, self.embodiment.action)
+    def __init__(self, spec: PolicySpec, weights: Weights = None, tokenizer: PublishedTokenizer | None = None) -> None:
+        self.spec, self.weights, self.tokenizer = spec, weights, tokenizer
+        self.config = config = spec.config
+        self.embodiment = commanded(spec.embodiment, config.action_mode)  # Says what the results of `sample` mean.
+        self.slots = config.sight.slots(spec.embodiment.camera_names)
+        self.prompter = Prompter(config, tokenizer or WordTokenizer(spec.vocabulary))
+        fit = functools.partial(Normalizer.fit, grippers_by_limits=config.grippers_by_limits)
+        self.states = fit(spec.statistics.state, config.state_scaling, spec.embodiment.state)
+        self.actions = fit(spec.statistics.action, config.action_scaling, spec.embodiment.action)
+        if config.bins:
+            self.actions = self.actions._replace(center=0 * self.actions.center, scale=self.actions.scale**0)
         self._graph, self._abstract = nnx.split(nnx.eval_shape(lambda: self._build(jax.random.key(0))))
+        self._sample = _sampler(self._graph, self.states)
 
     @property
     def parameter_count(self) -> int:
         return sum(leaf.size for leaf in jax.tree.leaves(self._abstract))
 
-    def sample(self, observation: Observation, seed: int = 0) -> Float[np.ndarray, "*batch horizon action"]:
-        """The next chunk of actions, in the embodiment's own units. Run the first `config.execute` and ask again."""
-        images, state, instructions = check_observation(self.embodiment, observation)
-        chunk = np.asarray(
-            self._sample(self.weights, Inputs(images, state, self.tokenizer(instructions)), np.uint32(seed))
-        )
-        chunk = decode_actions(self.embodiment, self.config.action_mode, self.actions.restore(chunk), state)
+    def sample(
+        self, observation: Observation, seed: int = 0, rename: Mapping[str, str] | None = None
+    ) -> Float[np.ndarray, "*batch horizon action"]:
+        """The next chunk of actions, in the embodiment's own units. Run the first `config.execute` and ask again.
+
+        `rename` maps the observation's names for cameras to the policy's.
+        """
+        images, seen, state, texts = check_observation(self.embodiment, self.config.sight, observation, rename or {})
+        inputs = Inputs(images, state, self.prompter(texts, seen))
+        chunk = self.actions.restore(np.asarray(self._sample(self.weights, inputs, np.uint32(seed))))
+        chunk = decode_actions(self.embodiment, self.config.action_mode, chunk, state)
         return chunk[0] if isinstance(observation.instruction, str) else chunk
 
-    def loss(self, weights: Weights, batch: Batch, key: Key[Array, ""]) -> Float[Array, ""]:
+    def history(self) -> History:
+        """A new episode's memory: `history(observation)` adds the earlier frames that this policy looks at."""
+        return History(self.config.sight, self.config.execute)
+
+    def loss(self, weights: Weights, batch: Batch, key: Key[Array, ""], dropout: bool = False) -> Float[Array, ""]:
         """A pure function of a batch whose actions are in the policy's `action_mode`."""
-        batch = batch._replace(inputs=self._normalize(batch.inputs), actions=self.actions.normalize(batch.actions))
-        return nnx.merge(self._graph, weights).loss(batch, key)
+        batch = batch._replace(
+            inputs=_normalize(self.states, batch.inputs), actions=self.actions.normalize(batch.actions)
+        )
+        return self.network(weights).loss(batch, key, jax.random.fold_in(key, 2) if dropout else None)
+
+    def network(self, weights: Weights) -> Any:
+        return nnx.merge(self._graph, weights)
 
     def initial_weights(self, key: Key[Array, ""]) -> Weights:
         return nnx.to_pure_dict(nnx.state(self._build(key)))
 
-    def weight_layout(self, mesh: Mesh) -> Weights:
-        """The shape, type and sharding of each weight."""
+    def weight_layout(self, mesh: AnyMesh, rounded: bool = False) -> Weights:
+        """The shape, type and sharding of each weight. If `rounded`, kernels have the type in which they are used."""
+        return weight_layout(self._abstract, mesh, self.config.model.precision if rounded else None)
 
-        def layout(variable: nnx.Variable) -> jax.ShapeDtypeStruct:
-            sharding = weight_sharding(mesh, variable.shape, variable.get_metadata().get("axes", ()))
-            return jax.ShapeDtypeStruct(variable.shape, variable.dtype, sharding=sharding)
+    def with_weights(self, weights: Weights) -> "Policy":
+        """A twin that shares all that this policy has compiled."""
+        twin = copy.copy(self)
+        twin.weights = weights
+        return twin
 
-        return nnx.to_pure_dict(self._abstract, layout)
+    def without_adapters(self) -> "Policy":
+        """The same policy, with any LoRA merged into its weights."""
+        if self.config.lora is None:
+            return self
+        spec = dataclasses.replace(self.spec, config=dataclasses.replace(self.config, lora=None))
+        return Policy(spec, merge_adapters(self.weights, self.config.lora), self.tokenizer)
 
-    @functools.cached_property
-    def _sample(self) -> Any:
-        def sample(weights: Weights, inputs: Inputs, seed: Array) -> Array:
-            return nnx.merge(self._graph, weights).sample(self._normalize(inputs), jax.random.key(seed))
+    def _build(self, key: Key[Array, ""]) -> Network:
+        model, cameras, rngs = self.config.model, self.embodiment.camera_names, nnx.Rngs(key)
+        sizes = Sizes(
+            cameras=len(cameras),
+            slot_cameras=tuple(cameras.index(slot.camera) for slot in self.slots),
+            state=len(self.embodiment.state),
+            chunk=(self.config.horizon, len(self.embodiment.action)),
+            vocabulary=max(model.vocabulary or 0, FIRST_WORD + len(self.spec.vocabulary)),
+            point_tokens=self.prompter.point_tokens,
+        )
+        if isinstance(model, MolmoBotConfig):
+            network = MolmoBot(model, sizes, rngs)
+        elif isinstance(model, Pi0Config):
+            network = Pi0(model, sizes, rngs)
+        else:
+            network = Spoc(model, sizes, Bins(self.spec.statistics), rngs)
+        if self.config.lora:
+            add_adapters(network, self.config.lora, rngs)
+        return network
 
-        return jax.jit(sample)
 
-    def _normalize(self, inputs: Inputs) -> Inputs:
-        return inputs._replace(state=self.states.normalize(inputs.state))
+def _sampler(graph: nnx.GraphDef, states: Normalizer) -> Any:
+    """One compiled call. It holds no policy, so that a policy's weights are freed with it."""
 
-    def _build(self, key: Key[Array, ""]) -> MolmoBot:
-        return MolmoBot(self.config.model, self.embodiment, self.config.horizon, len(self.tokenizer), nnx.Rngs(key))
+    def sample(weights: Weights, inputs: Inputs, seed: Array) -> Array:
+        return nnx.merge(graph, weights).sample(_normalize(states, inputs), jax.random.key(seed))
+
+    return jax.jit(sample)
+
+
+def _normalize(states: Normalizer, inputs: Inputs) -> Inputs:
+    return inputs._replace(state=states.normalize(inputs.state))

@@ -1,18 +1,17 @@
-"""Instructions as tokens. A model that starts from scratch has one token for each word in its training data."""
+"""Text as tokens: by a published tokenizer, or for a model that starts from scratch by the words of its data."""
 
+import importlib
 import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-
-import numpy as np
-from jaxtyping import Int
+from types import ModuleType
 
 from mbjax.core.errors import InputError
+from mbjax.models.families import FamilyName
 
 PAD, UNKNOWN, FIRST_WORD = 0, 1, 2
 MAX_WORDS = 256
-LENGTH_STEP = 8  # Lengths round up to a multiple of this, so that few are ever compiled.
 
 logger = logging.getLogger(__name__)
 
@@ -26,24 +25,52 @@ def vocabulary_of(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted({word for text in texts for word in split_words(text)}))
 
 
-class Tokenizer:
+class WordTokenizer:
+    pad = PAD
+
     def __init__(self, vocabulary: Sequence[str]) -> None:
         self._tokens = {word: token for token, word in enumerate(vocabulary, FIRST_WORD)}
         self._reported: set[str] = set()
 
-    def __len__(self) -> int:
-        return FIRST_WORD + len(self._tokens)
-
-    def __call__(self, instructions: Sequence[str]) -> Int[np.ndarray, "batch token"]:
-        encoded = {text: self._encode(text) for text in set(instructions)}
-        length = -(-max(map(len, encoded.values())) // LENGTH_STEP) * LENGTH_STEP
-        return np.array([encoded[text] + [PAD] * (length - len(encoded[text])) for text in instructions], np.int32)
-
-    def _encode(self, text: str) -> list[int]:
+    def text(self, text: str) -> list[int]:
         words = split_words(text)
-        if not 0 < len(words) <= MAX_WORDS:
-            raise InputError(f"An instruction needs 1 to {MAX_WORDS} words, but {text[:60]!r} has {len(words)}.")
         for word in sorted({word for word in words if word not in self._tokens} - self._reported):
             self._reported.add(word)
             logger.warning("The policy never saw the word %r in training.", word)
         return [self._tokens.get(word, UNKNOWN) for word in words]
+
+    def markup(self, text: str) -> list[int]:
+        """Only a pretrained model knows a chat format."""
+        return []
+
+
+class PublishedTokenizer:
+    """`source` is the text of a tokenizer.json that names its padding token."""
+
+    def __init__(self, source: str, family: FamilyName) -> None:
+        tokenizer = import_extra("tokenizers").Tokenizer.from_str(source)
+        self.source, self.pad, self._family = source, tokenizer.padding.pad_id, family
+        tokenizer.padding = tokenizer.truncation = None
+        self._compiled = tokenizer.compile()
+
+    def __reduce__(self) -> tuple:
+        return PublishedTokenizer, (self.source, self._family)
+
+    def text(self, text: str) -> list[int]:
+        """What looks like a special token stays text. SigLIP was trained on lower case with an end token."""
+        siglip = self._family == "siglip"
+        text = " ".join((text.lower() if siglip else text).split())
+        return list(self._compiled.encode(text, add_special_tokens=siglip, encode_special_tokens=True).ids)
+
+    def markup(self, text: str) -> list[int]:
+        return list(self._compiled.encode(text, add_special_tokens=False).ids)
+
+
+Tokenizer = WordTokenizer | PublishedTokenizer
+
+
+def import_extra(package: str) -> ModuleType:
+    try:
+        return importlib.import_module(package)
+    except ImportError:
+        raise InputError(f"Pretrained models need {package}. Run: pip install 'mbjax[pretrained]'") from None

@@ -1,10 +1,8 @@
 """A published model's files: its settings, tensors and tokenizer."""
 
 import contextlib
-import importlib
 import os
 from collections.abc import Generator
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from etils import epath
 
 from mbjax.core.errors import InputError
 from mbjax.core.folders import local_path, read_json
+from mbjax.models.tokenizer import import_extra
 
 if TYPE_CHECKING:
     import tokenizers
@@ -43,9 +42,24 @@ class Checkpoint:
         with self._open_tensors(self.tensor_files[name]) as tensors:
             return tensors.get_tensor(name)
 
-    def tokenizer(self, length: int) -> "tokenizers.CompiledTokenizer":
-        """One that cuts each text to `length` tokens, or pads it on the right."""
-        tokenizers = _import_extra("tokenizers")
+    def section(self, name: str | None, fixed: dict[str, Any]) -> dict[str, Any]:
+        """A part of config.json, or all of it. Where it gives one of the `fixed` settings, it must agree."""
+        settings = dict(self.config if name is None else self.config.get(name) or {})
+        for setting, value in fixed.items():
+            if settings.get(setting, value) != value:
+                where = setting if name is None else f"{name}.{setting}"
+                raise InputError(f"{self.name}: {where} is {settings[setting]!r}, and must be {value!r}.")
+        return settings
+
+    def parent_of(self, tensor: str) -> str:
+        """What comes before that name. Releases of `transformers` nest the same parts differently."""
+        if len(found := [name for name in self.tensor_files if f".{name}".endswith(f".{tensor}")]) != 1:
+            raise InputError(f"The tensors of {self.name} do not fit the model: {len(found)} are named {tensor}.")
+        return found[0].removesuffix(tensor)
+
+    def tokenizer(self, length: int | None = None) -> "tokenizers.Tokenizer":
+        """One that pads on the right. With a `length`, each text is cut or padded to that."""
+        tokenizers = import_extra("tokenizers")
         path = self._require("tokenizer.json")
         pad_token = self.settings("tokenizer_config.json").get("pad_token")
         try:
@@ -56,8 +70,8 @@ class Checkpoint:
         if not isinstance(pad_token, str) or (pad_id := vocabulary.token_to_id(pad_token)) is None:
             raise InputError(f"{self.name}: the pad_token of tokenizer_config.json, {pad_token!r}, is not a token.")
         tokenizer.padding = tokenizers.Padding(pad_id=pad_id, pad_token=pad_token, length=length)
-        tokenizer.truncation = tokenizers.Truncation(length)
-        return tokenizer.compile()
+        tokenizer.truncation = tokenizers.Truncation(length) if length else None
+        return tokenizer
 
     def _weight_files(self) -> list[str]:
         if not (self.folder / SHARD_INDEX).exists():
@@ -85,16 +99,9 @@ def _find_folder(name: str) -> epath.Path:
         return folder
     if folder.exists() or folder.is_absolute() or name.startswith("."):
         raise InputError(f"{name} is not a folder. Give a model's folder, or a Hugging Face name such as owner/model.")
-    hub = _import_extra("huggingface_hub")
+    hub = import_extra("huggingface_hub")
     try:
         return epath.Path(hub.snapshot_download(name, allow_patterns=["*.json", "model*.safetensors"]))
     except Exception as error:  # The client's errors and those of its HTTP library have no other common base.
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"{name} is not a folder, and cannot be fetched from Hugging Face: {reason}") from None
-
-
-def _import_extra(package: str) -> ModuleType:
-    try:
-        return importlib.import_module(package)
-    except ImportError:
-        raise InputError(f"Pretrained models need {package}. Run: pip install 'mbjax[pretrained]'") from None

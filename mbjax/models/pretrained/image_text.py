@@ -7,7 +7,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from etils import epath
-from flax import nnx
 from jaxtyping import Float, UInt8
 from PIL import Image
 
@@ -17,7 +16,7 @@ from mbjax.core.images import prepare_images
 from mbjax.core.mesh import one_device_mesh
 from mbjax.models.pretrained.checkpoint import Checkpoint
 from mbjax.models.pretrained.siglip import load_siglip, read_config
-from mbjax.models.siglip import Embeddings
+from mbjax.models.siglip import Embeddings, Siglip
 
 UnitVectors = Float[np.ndarray, "row width"]
 
@@ -33,9 +32,9 @@ class ImageTextModel:
     def __init__(self, name_or_folder: epath.PathLike) -> None:
         checkpoint = Checkpoint(name_or_folder)
         self.config = read_config(checkpoint)
-        self.width = self.config.image_transformer.width
+        self.width = self.config.vision.transformer.width
         self._resampling = _read_resampling(checkpoint)
-        self._tokenizer = checkpoint.tokenizer(self.config.text_length)
+        self._tokenizer = checkpoint.tokenizer(self.config.text_length).compile()
         self._model = load_siglip(checkpoint, "float32", one_device_mesh())
 
     def embed_images(self, images: UInt8[AnyArray, "row _height _width 3"]) -> UnitVectors:
@@ -51,13 +50,13 @@ class ImageTextModel:
             raise InputError(f"Texts must be a list of strings, not {texts!r:.80}.")
         encodings = self._tokenizer.encode_batch([text.lower() for text in texts])
         ids = np.array([encoding.ids for encoding in encodings], np.int32)
-        return self._in_batches(functools.partial(_encode, self._model.text), ids, TEXT_BATCH)
+        return self._in_batches(functools.partial(_encode, Siglip.embed_texts, self._model), ids, TEXT_BATCH)
 
     def _encode_images(self, images: UInt8[np.ndarray, "batch _height _width 3"]) -> Embeddings:
         # The published preprocessing is Pillow's. A resize that merely rounds otherwise moves a vector by 1%.
         side = self.config.image_side
         squares = np.array([Image.fromarray(image).resize((side, side), self._resampling) for image in images])
-        return _encode(self._model.image, prepare_images(squares, side, side))
+        return _encode(Siglip.embed_images, self._model, prepare_images(squares, side, side))
 
     def _in_batches(self, embed: Callable[[np.ndarray], Embeddings], rows: np.ndarray, size: int) -> UnitVectors:
         vectors = np.empty((len(rows), self.width), np.float32)
@@ -75,8 +74,8 @@ def _read_resampling(checkpoint: Checkpoint) -> Image.Resampling:
         raise InputError(f"{checkpoint.name}: resample is {resample!r}, which is not a Pillow filter.") from None
 
 
-@jax.jit
-def _encode(encoder: nnx.Module, inputs: AnyArray) -> Embeddings:
+@functools.partial(jax.jit, static_argnames="embed")
+def _encode(embed: Callable[[Siglip, AnyArray], Embeddings], model: Siglip, inputs: AnyArray) -> Embeddings:
     with jax.default_matmul_precision("float32"):  # Accelerators would otherwise round the factors.
-        vectors = encoder(inputs).astype(jnp.float32)
+        vectors = embed(model, inputs).astype(jnp.float32)
     return vectors / jnp.linalg.norm(vectors, axis=-1, keepdims=True)

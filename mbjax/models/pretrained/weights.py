@@ -1,19 +1,15 @@
-"""Fills a module with a checkpoint's tensors, by a table from our names to theirs."""
+"""Reads weights from a checkpoint's tensors, by a table from our names to theirs."""
 
 import fnmatch
 from collections.abc import Callable, Collection, Mapping
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from flax import nnx
-from jax.sharding import Mesh
 
 from mbjax.core.errors import InputError
-from mbjax.core.mesh import weight_sharding
+from mbjax.core.mesh import place
 from mbjax.models.pretrained.checkpoint import Checkpoint
-
-Module = TypeVar("Module", bound=nnx.Module)
 
 LAYER = "{layer}"  # In a tensor's name, the number of each layer that we stack along a leading axis.
 NAMES_SHOWN = 5
@@ -24,11 +20,20 @@ class Tensor(NamedTuple):
 
     name: str
     convert: Callable[[np.ndarray], np.ndarray] = np.asarray
+    continued_by: tuple[str, ...] = ()  # Tensors that hold further rows.
 
 
 # Keys are dotted paths. A weight's path maps to a `Tensor`. A linear or norm layer's path maps to their layer's name.
 Renames = Mapping[str, Tensor | str]
 TORCH_LAYER = {"kernel": Tensor("weight", np.transpose), "scale": Tensor("weight"), "bias": Tensor("bias")}
+
+
+class Contents(NamedTuple):
+    """What a checkpoint has for a network."""
+
+    settings: dict[str, Any]  # Of the network's config, nested as it is.
+    renames: Renames
+    unused: tuple[str, ...] = ()  # Patterns of the tensors that a policy has no use for.
 
 
 def within(ours: str, theirs: str, renames: Renames) -> Renames:
@@ -40,33 +45,33 @@ def within(ours: str, theirs: str, renames: Renames) -> Renames:
 
 
 def load_weights(
-    build: Callable[[], Module], checkpoint: Checkpoint, renames: Renames, mesh: Mesh, unused: Collection[str] = ()
-) -> Module:
-    """What `build` makes, with the checkpoint's weights. Every tensor must be used or match a pattern in `unused`.
+    layout: Mapping[str, jax.ShapeDtypeStruct], checkpoint: Checkpoint, renames: Renames, unused: Collection[str] = ()
+) -> dict[str, jax.Array]:
+    """Those of the named weights that the table covers. Every tensor must be used or match a pattern in `unused`.
 
     No initial weights are allocated, and the host holds only one weight at a time.
     """
-    graph, state = nnx.split(nnx.eval_shape(build))
-    weights = {".".join(map(str, path)): weight for path, weight in nnx.to_flat_state(state)}
-    sources = {path: _source(path, renames) for path in weights}
-    needed = {name for path, source in sources.items() for name in _tensor_names(source, weights[path].shape)}
+    sources = {path: source for path in layout if (source := _source(path, renames))}
+    needed = {name for path, source in sources.items() for name in _tensor_names(source, layout[path].shape)}
     _check_names(checkpoint, needed, unused)
     # A weight exists twice while it is copied, so the largest go first, while memory is still empty.
-    for path, weight in sorted(weights.items(), key=lambda item: -item[1].size):
-        sharding = weight_sharding(mesh, weight.shape, weight.get_metadata().get("axes", ()))
-        weight.set_value(jax.device_put(_read(checkpoint, sources[path], weight), sharding).block_until_ready())
-    return nnx.merge(graph, state)
+    return {
+        path: place(_read(checkpoint, sources[path], layout[path]), layout[path].sharding).block_until_ready()
+        for path in sorted(sources, key=lambda path: -layout[path].size)
+    }
 
 
-def _source(path: str, renames: Renames) -> Tensor:
+def _source(path: str, renames: Renames) -> Tensor | None:
     if isinstance(source := renames.get(path), Tensor):
         return source
     layer, _, kind = path.rpartition(".")
-    return TORCH_LAYER[kind]._replace(name=f"{renames[layer]}.{TORCH_LAYER[kind].name}")
+    return TORCH_LAYER[kind]._replace(name=f"{renames[layer]}.{TORCH_LAYER[kind].name}") if layer in renames else None
 
 
 def _tensor_names(source: Tensor, shape: tuple[int, ...]) -> list[str]:
-    return [source.name.format(layer=layer) for layer in range(shape[0])] if LAYER in source.name else [source.name]
+    if LAYER in source.name:
+        return [source.name.format(layer=layer) for layer in range(shape[0])]
+    return [source.name, *source.continued_by]
 
 
 def _check_names(checkpoint: Checkpoint, needed: set[str], unused: Collection[str]) -> None:
@@ -81,16 +86,17 @@ def _check_names(checkpoint: Checkpoint, needed: set[str], unused: Collection[st
         raise InputError(f"The tensors of {checkpoint.name} do not fit the model: {' and '.join(faults)}.")
 
 
-def _read(checkpoint: Checkpoint, source: Tensor, weight: nnx.Variable) -> np.ndarray:
+def _read(checkpoint: Checkpoint, source: Tensor, weight: jax.ShapeDtypeStruct) -> np.ndarray:
     def read_one(name: str, shape: tuple[int, ...]) -> np.ndarray:
-        stored = checkpoint.tensor(name)
+        stored = checkpoint.tensor(name).astype(weight.dtype, copy=False)
         try:
-            converted = source.convert(stored)
+            more = [checkpoint.tensor(other).astype(weight.dtype) for other in source.continued_by]
+            converted = source.convert(np.concatenate([stored, *more]) if more else stored)
         except ValueError:  # It has the wrong number of axes.
             converted = None
         if converted is None or converted.shape != shape:
             raise InputError(f"{checkpoint.name}: {name} has shape {stored.shape}, which does not fit its config.json.")
-        return converted.astype(weight.dtype, copy=False)
+        return converted
 
     if LAYER not in source.name:
         return read_one(source.name, weight.shape)

@@ -1,0 +1,148 @@
+"""Reads picked steps as a batch: pictures, states, instructions and chunks of actions."""
+
+import collections
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool
+
+from mbjax.core.actions import ActionMode, encode_actions
+from mbjax.core.embodiment import Embodiment
+from mbjax.core.episode import Batch, Episode, Inputs, Prompt
+from mbjax.core.images import decode_jpeg
+from mbjax.core.language import point_tag, split_points, varied_instruction
+from mbjax.core.sight import SightConfig
+from mbjax.data.cameras import candidates
+from mbjax.data.chunks import action_chunks
+from mbjax.data.dataset import Dataset
+from mbjax.data.sampling import Pick, SamplingConfig
+from mbjax.data.upsampling import step_weights
+
+CACHED_EPISODES = 4096
+POINT_FRAMES = 10  # A point prompt is taken from one of an episode's first so many.
+
+# From episodes, the steps of each, a seed for each and some cameras, to those cameras' frames.
+Draw = Callable[[np.ndarray, np.ndarray, np.ndarray, Sequence[str]], Mapping[str, np.ndarray]]
+
+
+class Form(NamedTuple):
+    """What a policy wants of its examples."""
+
+    embodiment: Embodiment
+    sight: SightConfig
+    action_mode: ActionMode
+    horizon: int
+    prompter: Callable[[Sequence[str], Bool[np.ndarray, "batch slot"]], Prompt]
+
+
+class _Digest(NamedTuple):
+    """The little that training needs of an episode."""
+
+    episode: Episode
+    weights: np.ndarray  # Of its steps, summed up to each.
+    distances_m: dict[str, float]  # From each camera to the target.
+
+
+class _Row(NamedTuple):
+    instruction: str
+    states: np.ndarray
+    chunk: np.ndarray
+    valid: np.ndarray
+    shots: dict[int, tuple[str, int]]  # The data's camera and the step, for each slot that has a picture.
+
+
+class Examples:
+    """It holds plain values only, so workers need no config. `draws` serve the data sets that have no images."""
+
+    def __init__(
+        self, datasets: Sequence[Dataset], config: SamplingConfig, form: Form, draws: Mapping[int, Draw] | None = None
+    ) -> None:
+        self.datasets, self.config, self.form, self.draws = datasets, config, form, draws or {}
+        names = form.embodiment.camera_names
+        self._slots = form.sight.slots(names)
+        self._cameras = [form.embodiment.cameras[names.index(slot.camera)] for slot in self._slots]
+        self._candidates = [{name: candidates(config, dataset, name) for name in names} for dataset in datasets]
+        self._digest = functools.lru_cache(CACHED_EPISODES)(self._read_episode)
+
+    def __reduce__(self) -> tuple:
+        return Examples, (self.datasets, self.config, self.form, self.draws)
+
+    def read(self, picks: Sequence[Pick]) -> Batch:
+        instructions, states, chunks, valid, shots = zip(*map(self._read_row, picks), strict=True)
+        states = np.stack(states)
+        seen = np.array([[slot in own for slot in range(len(self._slots))] for own in shots])
+        inputs = Inputs(self._pictures(picks, shots), states[:, 0], self.form.prompter(instructions, seen))
+        actions = encode_actions(self.form.embodiment, self.form.action_mode, np.stack(chunks), states)
+        return Batch(inputs, actions, np.stack(valid))
+
+    def _read_row(self, pick: Pick) -> _Row:
+        (episode, weights, distances_m), config, sight = self._digest(*pick[:2]), self.config, self.form.sight
+        rng = functools.cache(lambda: np.random.default_rng(pick.seed))  # Making one takes as long as the rest.
+        step = int(weights.searchsorted(rng().random() * weights[-1], "right")) if pick.step is None else pick.step
+        cameras = {
+            name: own[0] if len(own) == 1 else self._choose(rng(), own, distances_m)
+            for name, own in self._candidates[pick.part].items()
+            if own
+        }
+        instruction = episode.instruction
+        if config.vary_instructions and "phrases" in episode.notes:
+            instruction = varied_instruction(rng(), episode, config.min_phrase_probability)
+        steps: dict[int | None, int] = {age: step - age * sight.frame_gap for age in range(sight.frames)}
+        if sight.point_camera in cameras and "point_prompt" in episode.notes:
+            steps[None], tag = self._point(rng(), pick, cameras[sight.point_camera], episode.notes["point_prompt"])
+            instruction = f"{split_points(instruction)[0]} {tag}"
+        shots = {
+            slot: (cameras[camera], steps[age])
+            for slot, (camera, age) in enumerate(self._slots)
+            if camera in cameras and steps.get(age, -1) >= 0
+        }
+        return _Row(instruction, *action_chunks(episode, step, self.form.horizon), shots)
+
+    def _choose(self, rng: np.random.Generator, names: list[str], distances_m: dict[str, float]) -> str:
+        if self.config.camera_choice == "farther" and distances_m:
+            return names[0] if rng.random() < 0.5 else max(names, key=distances_m.__getitem__)
+        return names[rng.integers(len(names))]
+
+    def _point(self, rng: np.random.Generator, pick: Pick, camera: str, first_tag: str) -> tuple[int, str]:
+        """An early step, and a prompt for a pixel of the target in it. Failing that, the first step's own prompt."""
+        dataset = self.datasets[pick.part]
+        if dataset.manifest.has_images:
+            step = int(rng.integers(min(POINT_FRAMES, dataset.lengths[pick.episode])))
+            points = self._cameras[-1].seen_points(dataset.points(pick.episode, step)[camera][0])
+            if len(points := points[np.isfinite(points).all(axis=1)]):
+                name = first_tag.partition(">")[2].partition("<")[0]
+                return step, point_tag(name, rng.choice(points).tolist())
+        return 0, first_tag
+
+    def _pictures(self, picks: Sequence[Pick], shots: Sequence[dict[int, tuple[str, int]]]) -> tuple[np.ndarray, ...]:
+        pictures = [np.zeros((len(picks), camera.height, camera.width, 3), np.uint8) for camera in self._cameras]
+        alike = collections.defaultdict(list)  # Rows that can be drawn in one call.
+        for row, (pick, own) in enumerate(zip(picks, shots, strict=True)):
+            cameras, steps = (tuple(sorted({shot[i] for shot in own.values()})) for i in range(2))
+            if pick.part in self.draws:
+                alike[pick.part, cameras, len(steps)].append((row, steps))
+                continue
+            jpegs = {step: self.datasets[pick.part].jpegs(pick.episode, step) for step in steps}
+            for slot, (camera, step) in own.items():
+                decode_jpeg(jpegs[step][camera], into=pictures[slot][row])
+        for (part, cameras, _), rows in alike.items():
+            episodes = np.array([picks[row].episode for row, _ in rows])
+            seeds = np.array([np.random.SeedSequence(picks[row].seed).generate_state(1)[0] for row, _ in rows])
+            frames = self.draws[part](episodes, np.array([steps for _, steps in rows]), seeds, cameras)
+            for i, (row, steps) in enumerate(rows):
+                for slot, (camera, step) in shots[row].items():
+                    pictures[slot][row] = frames[camera][i, steps.index(step)]
+        return tuple(camera.seen(own) for camera, own in zip(self._cameras, pictures, strict=True))
+
+    def _read_episode(self, part: int, number: int) -> _Digest:
+        episode, upsampling, distances_m = self.datasets[part][number], self.config.upsampling, {}
+        weights = step_weights(upsampling, self.form.embodiment, episode) if upsampling else np.ones(len(episode))
+        if self.config.camera_choice == "farther" and "camera_poses" in episode.steps:
+            offsets_m = episode.steps["camera_poses"][0, :, :3] - episode.steps["prop_poses"][0, 0, :3]
+            names = self.datasets[part].embodiment.camera_names
+            distances_m = dict(zip(names, np.linalg.norm(offsets_m, axis=1), strict=True))
+        steps = {name: episode.steps[name] for name in ("state", "action")}
+        return _Digest(dataclasses.replace(episode, steps=steps, scene={}), weights.cumsum(), distances_m)

@@ -1,0 +1,159 @@
+"""Where a run starts: from scratch, from pretrained backbones, or from another policy."""
+
+import dataclasses
+import itertools
+import logging
+import textwrap
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import jax
+import numpy as np
+import pydantic
+from jax.sharding import Mesh
+
+from mbjax.core.arrays import locate
+from mbjax.core.config import describe, to_plain
+from mbjax.core.embodiment import Embodiment
+from mbjax.core.episode import Episode
+from mbjax.core.errors import InputError
+from mbjax.core.folders import FORMAT_VERSION
+from mbjax.core.language import sayable_texts
+from mbjax.core.mesh import place, whole
+from mbjax.data.cameras import joint_embodiment
+from mbjax.data.sampling import Part
+from mbjax.data.statistics import measure, spread_over
+from mbjax.jobs.optimization import Trainer, TrainState
+from mbjax.jobs.train_config import TrainConfig
+from mbjax.models import storage
+from mbjax.models.groups import by_name, group_of
+from mbjax.models.lora import is_adapter
+from mbjax.models.policy import Policy
+from mbjax.models.pretrained.backbones import Pretrained, adopt
+from mbjax.models.spec import PolicySpec
+from mbjax.models.tokenizer import FIRST_WORD, vocabulary_of
+
+Layout = Mapping[str, jax.ShapeDtypeStruct]
+BACKBONE_SETTINGS = ("family", "vision", "language", "vocabulary", "text_length")
+AFRESH = "Set TrainConfig.keep_statistics = False to measure them on the new data."
+
+logger = logging.getLogger(__name__)
+
+
+class Start(NamedTuple):
+    policy: Policy  # Without weights.
+    load: Callable[[Layout], dict[str, jax.Array]]  # Gives those weights that do not start afresh.
+
+
+def find_start(config: TrainConfig, parts: Sequence[Part], init: str | None, mesh: Mesh) -> Start:
+    embodiment = joint_embodiment(
+        config.sampling, [part.dataset for part in parts], config.policy.sight.optional_cameras
+    )
+    if init:
+        return _from_policy(config, parts, embodiment, storage.restore_policy(init, mesh).without_adapters(), init)
+    if not config.checkpoints:
+        return Start(Policy(fit_spec(config, parts, embodiment)), lambda _: {})
+    pretrained = Pretrained(config.checkpoints, config.policy.model)
+    spec = fit_spec(config.with_model(pretrained.config), parts, embodiment, own_words=not pretrained.tokenizer)
+    return Start(Policy(spec, tokenizer=pretrained.tokenizer), pretrained.load)
+
+
+def fit_spec(config: TrainConfig, parts: Sequence[Part], embodiment: Embodiment, own_words: bool = True) -> PolicySpec:
+    """With the statistics of the data, and its vocabulary if the policy has no published one."""
+    policy, firsts = config.policy, np.cumsum([0, *(len(part.episodes) for part in parts)])
+    texts = {word for part in parts for word in part.dataset.manifest.words}
+
+    def read(number: int) -> Episode:
+        part, place = locate(firsts, number)
+        episode = parts[part].dataset[parts[part].episodes[place]]
+        texts.update(sayable_texts(episode) if config.sampling.vary_instructions else ())
+        return episode
+
+    sample = map(read, spread_over(firsts[-1]))
+    statistics = measure(sample, embodiment, policy.action_mode, policy.horizon, policy.scale_per_step, policy.bins)
+    vocabulary = vocabulary_of(texts) if own_words else ()
+    return PolicySpec(
+        format_version=FORMAT_VERSION,
+        config=policy,
+        embodiment=embodiment,
+        statistics=statistics,
+        vocabulary=vocabulary,
+    )
+
+
+def start_state(trainer: Trainer, start: Start) -> TrainState:
+    """Says what was loaded, what is new and what is frozen, and refuses to freeze what a loader missed."""
+    layout, policy = by_name(trainer.layout.weights), start.policy
+    loaded = start.load(layout)
+    fresh = [name for name in layout if name not in loaded]
+    if loaded and (missed := sorted({group_of(name) for name in trainer.frozen.intersection(fresh)})):
+        raise InputError(
+            f"The group {missed[0]!r} is frozen, but these would stay random, since nothing was loaded for them: "
+            f"{_layers(trainer.frozen.intersection(fresh))}. See OptimizerConfig.frozen and LoraConfig.groups."
+        )
+    counts = (sum(layout[name].size for name in names) for names in (layout, loaded, fresh, trainer.frozen))
+    logger.info("The policy has {:,} parameters: {:,} loaded, {:,} new, and {:,} frozen.".format(*counts))
+    if loaded and (new := [name for name in fresh if not is_adapter(name)]):
+        logger.info("These start afresh: %s.", _layers(new, layout))
+    for kind, normalizer in (("state", policy.states), ("action", policy.actions)):
+        for dimension in itertools.compress(getattr(policy.embodiment, kind), normalizer.flat):
+            logger.warning("The %s %r hardly varies in the data, so its scale is set to a floor.", kind, dimension.name)
+    return trainer.start(loaded)
+
+
+def _from_policy(config: TrainConfig, parts: Sequence[Part], embodiment: Embodiment, old: Policy, name: str) -> Start:
+    model, before = config.policy.model, to_plain(old.config.model)
+    if before["kind"] != model.kind:
+        raise InputError(f"{name} is a {before['kind']} policy, and the config is of a {model.kind} one.")
+    if (
+        config.checkpoints or old.tokenizer
+    ):  # As the checkpoints decided the old policy's backbone, it decides this one.
+        before["language"].pop("dropout")
+        config = config.with_model(adopt(model, {key: before[key] for key in BACKBONE_SETTINGS if key in before}, name))
+    spec = fit_spec(config, parts, embodiment, own_words=not old.tokenizer)
+    known = set(old.spec.vocabulary)
+    spec = dataclasses.replace(spec, vocabulary=(*old.spec.vocabulary, *(w for w in spec.vocabulary if w not in known)))
+    if config.keep_statistics:
+        try:
+            old.spec.embodiment.seeing(()).require_same(embodiment.seeing(()), name, "the data")
+            spec = dataclasses.replace(spec, statistics=old.spec.statistics)
+        except (InputError, pydantic.ValidationError) as error:
+            reason = describe(error) if isinstance(error, pydantic.ValidationError) else error
+            raise InputError(f"The statistics of {name} do not fit this run: {reason}. {AFRESH}") from None
+    policy = Policy(spec, tokenizer=old.tokenizer)
+    return Start(policy, lambda layout: _carry_over(old, policy, layout))
+
+
+def _carry_over(old: Policy, new: Policy, layout: Layout) -> dict[str, jax.Array]:
+    """Each weight of the same name and shape, and the rows of the words and cameras that both policies have."""
+    weights, old.weights = by_name(old.weights), None
+    words = [(range(FIRST_WORD) if not policy.tokenizer else (), policy.spec.vocabulary) for policy in (old, new)]
+    labels = {name: [[*reserved, *own] for reserved, own in words] for name in ("words", "text.words")}
+    labels["camera_marks"] = [list(policy.embodiment.camera_names) for policy in (old, new)]
+    for name in labels.keys() & weights.keys() & layout.keys():
+        had, wanted = labels[name]
+        if had != wanted and weights[name].shape[1:] == layout[name].shape[1:]:
+            rows, places = whole(weights[name]), {label: row for row, label in enumerate(had)}
+            table = np.random.default_rng(0).normal(0, rows.std(), layout[name].shape).astype(rows.dtype)
+            for row, label in enumerate(wanted):
+                table[row] = rows[places[label]] if label in places else table[row]
+            weights[name] = place(table, layout[name].sharding)
+            if added := [label for label in wanted if label not in places]:
+                logger.info(
+                    "These rows of %s start afresh: %s.", name, textwrap.shorten(", ".join(map(str, added)), 300)
+                )
+    if dropped := weights.keys() - layout.keys():
+        logger.warning("The new policy has no place for: %s.", _layers(dropped))
+    return {name: weight for name, weight in weights.items() if name in layout and weight.shape == layout[name].shape}
+
+
+def _layers(names: Collection[str], among: Collection[str] = ()) -> str:
+    """Names the layers of some weights, or a whole part where none of `among` is left out of it."""
+
+    def shortest(name: str) -> str:
+        layer = name.rpartition(".")[0] or name
+        parts = itertools.accumulate(layer.split("."), "{}.{}".format) if among else ()
+        return next((part for part in parts if not any(other.startswith(f"{part}.") for other in others)), layer)
+
+    others = set(among) - set(names)
+    return ", ".join(sorted(set(map(shortest, names))))
