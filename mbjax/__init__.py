@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mbjax.data.dataset import Dataset as Dataset
     from mbjax.jobs.convert import convert as convert
     from mbjax.jobs.doctor import doctor as doctor
+    from mbjax.jobs.dry_run import dry_run as dry_run
     from mbjax.jobs.evaluate import evaluate as evaluate
     from mbjax.jobs.export import export as export
     from mbjax.jobs.generate import generate as generate
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 _MODULES = {
     **dict.fromkeys(("data_config", "quickstart_config", "train_config"), "cli.presets"),
     **{job: f"jobs.{job}" for job in ("evaluate", "export", "generate", "inspect", "quickstart", "replay", "train")},
+    "dry_run": "jobs.dry_run",
     "add_objects": "jobs.objects",
     "convert": "jobs.convert",
     "Dataset": "data.dataset",

@@ -3,7 +3,6 @@
 import functools
 import os
 import pathlib
-import types
 from typing import NamedTuple
 
 import jax
@@ -11,6 +10,7 @@ import mujoco
 import numpy as np
 import pytest
 from support import cloud_storage
+from support.policies import stand_in
 
 import mbjax
 from mbjax.core.arrays import tree_digest
@@ -176,7 +176,7 @@ def watch_replay():
             seen.append(observation)
             return episode.steps["executed"].take(4 * len(seen) - 4 + np.arange(16), 0, mode="clip")[None]
 
-        drive = drivers.from_policy(types.SimpleNamespace(sample=sample, config=types.SimpleNamespace(execute=4)))
+        drive = drivers.from_policy(stand_in(sample, simulator.embodiment, 4))
         ((result, _, _),) = run_trials(simulator, drive, [Trial(scene, episode.instruction)], 1)
         return result, dict(zip(range(0, len(episode), 4), seen, strict=False))
 

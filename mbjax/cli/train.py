@@ -13,9 +13,12 @@ def run(
     /,
     *,
     data: Annotated[list[str], Parameter(consume_multiple=True, negative=(), json_list=False)],
-    out: str,
+    out: str | None = None,
     steps: int | None = None,
     init: str | None = None,
+    dry_run: Annotated[bool, Parameter(negative=())] = False,
+    devices: int | None = None,
+    profile: Annotated[bool, Parameter(negative=())] = False,
     gin: Overrides = (),
     as_json: AsJson = False,
 ) -> None:
@@ -27,6 +30,16 @@ def run(
         out: The run's folder. A run there is resumed from its last checkpoint.
         steps: How many steps to reach, in place of the config's number.
         init: A run or an export to start from, with its weights, tokenizer and statistics.
+        dry_run: Only show the parameters, the memory on each device and the batch's shapes.
+        devices: For a dry run, how many devices to plan for. The default is those that are here.
+        profile: Trace five steps into the run's TensorBoard folder, once it is up to speed.
     """
-    training = mbjax.train_config(config, *gin, *([] if steps is None else [f"TrainConfig.steps = {steps}"]))
-    run_job(lambda progress: mbjax.train(training, [*data], out, init=init, progress=progress), as_json)
+    settings = {"steps": steps, "profile": profile or None}
+    own = [f"TrainConfig.{name} = {value}" for name, value in settings.items() if value is not None]
+    training = mbjax.train_config(config, *gin, *own)
+    if dry_run:
+        run_job(lambda _: mbjax.dry_run(training, [*data], devices), as_json)
+    elif out is None or devices is not None:
+        raise mbjax.InputError("Training needs --out, and uses every device. --devices is for --dry-run.")
+    else:
+        run_job(lambda progress: mbjax.train(training, [*data], out, init=init, progress=progress), as_json)

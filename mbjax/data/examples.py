@@ -12,6 +12,7 @@ from jaxtyping import Bool
 from mbjax.core.actions import ActionMode, encode_actions
 from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import Batch, Episode, Inputs, Prompt
+from mbjax.core.errors import InputError
 from mbjax.core.images import decode_jpeg
 from mbjax.core.language import point_tag, split_points, varied_instruction
 from mbjax.core.sight import SightConfig
@@ -121,13 +122,14 @@ class Examples:
         pictures = [np.zeros((len(picks), camera.height, camera.width, 3), np.uint8) for camera in self._cameras]
         alike = collections.defaultdict(list)  # Rows that can be drawn in one call.
         for row, (pick, own) in enumerate(zip(picks, shots, strict=True)):
-            cameras, steps = (tuple(sorted({shot[i] for shot in own.values()})) for i in range(2))
+            cameras, steps = sorted({camera for camera, _ in own.values()}), sorted({step for _, step in own.values()})
             if pick.part in self.draws:
-                alike[pick.part, cameras, len(steps)].append((row, steps))
+                alike[pick.part, tuple(cameras), len(steps)].append((row, steps))
                 continue
             jpegs = {step: self.datasets[pick.part].jpegs(pick.episode, step) for step in steps}
             for slot, (camera, step) in own.items():
-                decode_jpeg(jpegs[step][camera], into=pictures[slot][row])
+                if decode_jpeg(jpegs[step][camera], into=pictures[slot][row]).shape != pictures[slot].shape[1:]:
+                    raise InputError(f"{self.datasets[pick.part].folder} has a frame that is not of its camera's size.")
         for (part, cameras, _), rows in alike.items():
             episodes = np.array([picks[row].episode for row, _ in rows])
             seeds = np.array([np.random.SeedSequence(picks[row].seed).generate_state(1)[0] for row, _ in rows])

@@ -10,7 +10,7 @@ from mbjax.core.episode import Batch
 from mbjax.core.errors import InputError
 from mbjax.core.threads import usable_cores
 from mbjax.data.examples import Examples
-from mbjax.data.sampling import Pick
+from mbjax.data.sampling import Pick, picks_of
 
 MAX_THREADS = 16
 
@@ -28,13 +28,10 @@ def load_batches(
     steps: range,
     rows: Sequence[int] | None = None,
 ) -> grain.IterDataset[Batch]:
-    """Row i of batch n is element n * batch_size + i of the order, so a step is the whole data position.
-
-    A host reads only its own `rows` of each batch.
-    """
+    """A host reads only its own `rows` of each batch."""
 
     def read(step: int) -> Batch:
-        return examples.read([order[step * batch_size + row] for row in rows or range(batch_size)])
+        return examples.read(picks_of(order, step, batch_size, rows))
 
     batches = grain.MapDataset.range(steps.start, steps.stop).map(read)
     if config.workers:

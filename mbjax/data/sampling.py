@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, cast
 
 import grain
 import numpy as np
@@ -68,3 +68,8 @@ def pick_order(config: SamplingConfig, parts: Sequence[Part], seed: int) -> grai
         ]
         places = grain.MapDataset.mix(each, shares_of(config.mixture, [part.dataset for part in parts]).tolist())
     return places.map_with_index(lambda number, place: Pick(*place, (seed, number)))
+
+
+def picks_of(order: grain.MapDataset[Pick], batch: int, size: int, rows: Sequence[int] | None = None) -> list[Pick]:
+    """Row i of batch n is element n * size + i of the order, so a step is the whole data position."""
+    return [cast(Pick, order[batch * size + row]) for row in rows or range(size)]

@@ -56,13 +56,13 @@ def from_policy(policy: Policy) -> Drive:
     """The policy gets an `Observation`, just as on a robot: frames, the robot's own state and the instruction."""
 
     @functools.cache
-    def copy_on(device: jax.Device | None) -> Policy:
+    def copy_on(device: jax.Device) -> Policy:
         return policy.with_weights(jax.device_put(policy.weights, device))
 
     def drive(simulator: Simulator, trials: Sequence[Trial], layout: Layout) -> Driver:
         instructions, queries = [trial.instruction for trial in trials], itertools.count()
         view, history = simulator.viewer([trial.scene for trial in trials]), policy.history()
-        own, cameras = copy_on(jax.config.jax_default_device), policy.embodiment.camera_names
+        own, cameras = copy_on(jnp.zeros(()).device), policy.embodiment.camera_names
 
         def query(_: Controller | None, glance: Glance) -> Controller:
             # A stopped world may hold NaN. It borrows what a running one sees, and its actions are never run.

@@ -9,7 +9,7 @@ from jax.sharding import NamedSharding
 
 from mbjax.core.progress import Progress
 from mbjax.data.examples import Examples
-from mbjax.data.sampling import Part, pick_order
+from mbjax.data.sampling import Part, pick_order, picks_of
 from mbjax.jobs.feeding import own_rows, to_devices
 from mbjax.jobs.optimization import Trainer
 from mbjax.jobs.train_config import TrainConfig
@@ -32,17 +32,17 @@ def monitors(
     """With several data sets, each has measures of its own, numbered as the data sets are given."""
     names, found = [f"/{i}" * (len(held_out) > 1) for i in range(len(held_out))], []
     if validation := config.validation:
-        size, rows = config.batch_size, own_rows(sharding, config.batch_size)
+        size, batches, rows = config.batch_size, range(validation.batches), own_rows(sharding, config.batch_size)
         alone = dataclasses.replace(config.sampling, mixture=None)
         orders = {i: pick_order(alone, [part], 0) for i, part in enumerate(held_out) if part.episodes}
 
         def loss(weights: Weights, part: int, number: int) -> float:
             """The examples and the noise are the same every time, so that only the weights change the loss."""
-            batch = examples.read([orders[part][number * size + row]._replace(part=part) for row in rows])
+            batch = examples.read([pick._replace(part=part) for pick in picks_of(orders[part], number, size, rows)])
             return float(trainer.validation_loss(weights, to_devices("validation", batch, sharding, size)[0], number))
 
         def validate(weights: Weights) -> dict[str, float]:
-            losses = {i: [loss(weights, i, number) for number in range(validation.batches)] for i in orders}
+            losses = {i: [loss(weights, i, number) for number in batches] for i in orders}
             return {f"validation_loss{names[i]}": float(np.mean(own)) for i, own in losses.items()}
 
         found.append(Monitor(validation.every, validate))

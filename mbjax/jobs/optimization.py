@@ -124,7 +124,9 @@ class Trainer:
         if self.config.ema:  # It forgets faster at first, or a short run would end near where it began.
             decay = jnp.minimum(self.config.ema, (1 + number) / (10 + number))
             average = optax.incremental_update(self.trained_part(weights), state.average, 1 - decay)
-        return TrainState(weights, moments, average), Metrics(loss, optax.tree.norm(gradients), rates["expert"])
+        return TrainState(weights, moments, average), Metrics(
+            loss, optax.tree.norm(gradients), jnp.asarray(rates["expert"])
+        )
 
     def _validation_loss(self, weights: Weights, batch: Batch, number: Int[Array, ""]) -> Float[Array, ""]:
         return self._in_parts(functools.partial(self.policy.loss, weights), batch, jax.random.key(number))

@@ -27,17 +27,18 @@ from mbjax.jobs.monitors import monitors
 from mbjax.jobs.optimization import Trainer, TrainState
 from mbjax.jobs.starting import find_start, start_state
 from mbjax.jobs.train_config import TrainConfig
-from mbjax.jobs.train_log import EVENTS, Meter, TrainLog, read_log
+from mbjax.jobs.train_log import Meter, TrainLog, read_log
 from mbjax.models import storage
 
 # What a resumed run may change. Only `steps` alters what is learned, by stretching the schedule.
 MAY_CHANGE = [
     f"config.{name}"
     for name in (
-        *("steps", "log_every", "checkpoint_every", "profile_steps", "mesh", "loader", "closed_loop"),
+        *("steps", "log_every", "checkpoint_every", "profile", "mesh", "loader", "closed_loop"),
         *("validation.every", "validation.batches", "optimizer.microbatches"),
     )
 ]
+PROFILED, PROFILE_UNTIL = 5, 15  # The steps before those warm up.
 
 
 @record
@@ -110,7 +111,8 @@ def _take_steps(
     order = pick_order(config.sampling, parts, config.seed)
     batches = load_batches(examples, order, config.loader, size, range(first, config.steps), own_rows(sharding, size))
     watching, meter = monitors(config, trainer, examples, held_out, sharding, progress), Meter(watch, size)
-    traced, metrics = config.profile_steps or (0, 0), None
+    traced = range(first + 1, config.steps + 1)[:PROFILE_UNTIL][-PROFILED:] if config.profile else ()
+    metrics = None
     with (
         termination() as terminated,
         TrainLog(run, first) as log,
@@ -118,8 +120,8 @@ def _take_steps(
         contextlib.ExitStack() as profile,
     ):
         for step in range(first + 1, config.steps + 1):
-            if step == traced[0]:
-                profile.enter_context(jax.profiler.trace(os.fspath(run / EVENTS)))
+            if step in traced[:1]:
+                profile.enter_context(log.profiling())
             batch, stopping = feed.next(metrics)
             with hosts.phase("Compiling and taking a first step") if step == first + 1 else contextlib.nullcontext():
                 if step == first + 1:
@@ -127,7 +129,7 @@ def _take_steps(
                 before, (state, metrics) = metrics, trainer.step(state, batch, step - 1)
                 jax.block_until_ready(before or metrics)  # Steps that queued up would hold back a last checkpoint.
             meter.add(metrics)
-            if step == traced[1]:
+            if step in traced[-1:]:
                 jax.block_until_ready(metrics)
                 profile.close()
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 import pydantic
 
-from mbjax.core.config import Count, Range, Seed, record
+from mbjax.core.config import Count, Seed, record
 from mbjax.core.mesh import MeshConfig
 from mbjax.data.augmentation import AugmentationConfig
 from mbjax.data.dataset import Dataset
@@ -51,7 +51,7 @@ class TrainConfig:
     seed: Seed = 0
     log_every: Count = 50
     checkpoint_every: Count = 1000
-    profile_steps: Range[Count] | None = None  # The first and last of those to trace, for TensorBoard or XProf.
+    profile: bool = False  # Traces a few steps, for TensorBoard or XProf.
 
     def __post_init__(self) -> None:
         if self.batch_size % self.optimizer.microbatches:

@@ -53,6 +53,9 @@ class TrainLog:
     def __exit__(self, *_: object) -> None:
         self._open.close()
 
+    def profiling(self) -> contextlib.AbstractContextManager:
+        return jax.profiler.trace(str(self._folder / EVENTS)) if hosts.leads() else contextlib.nullcontext()
+
     def write(self, step: int, values: dict[str, float], flush: bool) -> None:
         if not hosts.leads():
             return
@@ -62,8 +65,9 @@ class TrainLog:
             self._events.add_scalar(name, value, step)
         if self._folder != self._run and (flush or time.monotonic() - self._uploaded_s > UPLOAD_EVERY_S):
             self._events.close()  # Nothing else waits for its queue. The next event starts a new file.
-            for file in pathlib.Path(self._folder, EVENTS).iterdir():
-                write_whole(self._run / EVENTS / f"{file.name}.{step}", file.read_bytes())
+            for file in [file for file in pathlib.Path(self._folder, EVENTS).rglob("*") if file.is_file()]:
+                unique = f".{step}" * file.name.startswith("events.")  # Their own names change only once a second.
+                write_whole(self._run / f"{file.relative_to(self._folder)}{unique}", file.read_bytes())
                 file.unlink()
             write_whole(self._run / LOG, (self._folder / LOG).read_bytes())
             self._uploaded_s = time.monotonic()

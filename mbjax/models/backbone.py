@@ -35,9 +35,7 @@ def prefix_mask(mutual: Flags, present: Flags) -> Bool[Array, "batch token token
     return ((place <= place[:, None])[None] | (mutual[:, :, None] & mutual[:, None])) & present[:, None]
 
 
-class Backbone(Network):
-    config: BackboneConfig
-
+class Backbone(Network[BackboneConfig]):
     def __init__(self, config: BackboneConfig, sizes: Sizes, rngs: nnx.Rngs) -> None:
         self.config, self.family, width = config, FAMILIES[config.family], config.language.width
         self.word_scale = width**0.5 if self.family.scales_words else 1

@@ -2,7 +2,7 @@
 
 import abc
 import dataclasses
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import jax.numpy as jnp
 import numpy as np
@@ -44,10 +44,13 @@ class Sizes(NamedTuple):
     point_tokens: bool  # Whether points come as numbers, and not spelled out in the instruction.
 
 
-class Network(nnx.Module):
+Config = TypeVar("Config", bound=NetworkConfig)
+
+
+class Network(nnx.Module, Generic[Config]):
     """Takes normalized states and actions. A subclass sets `config`, and adds the parts that it needs in turn."""
 
-    config: NetworkConfig
+    config: Config
 
     @abc.abstractmethod
     def loss(self, batch: Batch, key: Key[Array, ""], dropout_key: Key[Array, ""] | None = None) -> Float[Array, ""]:

@@ -27,7 +27,8 @@ class Prompter:
         self._inline = not isinstance(config.model, SpocConfig)  # SPOC's text encoder reads nothing but the text.
         spells_points = self._inline and not isinstance(tokenizer, WordTokenizer)
         self.point_tokens = config.sight.point_camera is not None and not spells_points
-        self._row, self._pictures = (functools.lru_cache(CACHED_ROWS)(f) for f in (self._lay_out, self._lay_pictures))
+        self._row = functools.lru_cache(CACHED_ROWS)(self._lay_out)
+        self._pictures = functools.cache(self._lay_pictures)
 
     def __reduce__(self) -> tuple:
         return Prompter, (self.config, self.tokenizer)

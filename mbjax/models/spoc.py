@@ -31,10 +31,8 @@ class SpocConfig(NetworkConfig):
             raise ValueError(f"SPOC reads text with SigLIP's encoder, and not with {self.family}")
 
 
-class Spoc(Network):
+class Spoc(Network[SpocConfig]):
     """Its actions need no normalizing, since the bins follow their quantiles."""
-
-    config: SpocConfig
 
     def __init__(self, config: SpocConfig, sizes: Sizes, bins: Bins, rngs: nnx.Rngs) -> None:
         self.config, self.bins, width, dtype = config, bins, config.decoder.width, config.precision

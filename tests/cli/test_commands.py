@@ -82,7 +82,7 @@ def test_configs_lists_the_presets(command):
     mobile = ("door", "door_small", "open", "pick", "place")
     assert command("configs") == {
         "data": [*(f"fr3/{task}" for task in tasks), "quickstart", *(f"rby1/{task}" for task in mobile)],
-        "models": ["molmobot/tiny"],
+        "models": [f"{kind}/{size}" for kind in ("molmobot", "pi0", "spoc") for size in ("paper", "small", "tiny")],
     }
 
 

@@ -15,12 +15,12 @@ def test_a_chunk_that_crosses_180_degrees_round_trips(embodiment, mode):
     chunk = np.tile(STATE, (16, 1))
     chunk[:, 5] = np.linspace(3.0, 3.4, 16)  # Joint 6 turns well past pi, and must not wrap.
     chunk[:, 7] = [0] * 8 + [255] * 8
-    encoded = encode_actions(embodiment, mode, chunk, STATE)
+    encoded = encode_actions(embodiment, mode, chunk, STATE[None])
     np.testing.assert_allclose(decode_actions(embodiment, mode, encoded, STATE), chunk, atol=1e-6)
 
 
 def test_relative_actions_move_the_arm_and_leave_the_gripper_absolute(embodiment):
-    encoded = encode_actions(embodiment, "chunk_relative", np.array([[*STATE[:7] + 0.25, 255]]), STATE)
+    encoded = encode_actions(embodiment, "chunk_relative", np.array([[*STATE[:7] + 0.25, 255]]), STATE[None])
     np.testing.assert_allclose(encoded, [[0.25] * 7 + [255]], atol=1e-6)
 
 

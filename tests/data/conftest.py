@@ -26,7 +26,7 @@ def write_dataset(embodiment, tmp_path):
                 for step in range(length):
                     shades = {"outside": 10 * number, "wrist": 10 * step}
                     jpegs = {
-                        name: encode_jpeg(np.full((8, 8, 3), shade % 256, np.uint8), JpegConfig())
+                        name: encode_jpeg(np.full((68, 120, 3), shade % 256, np.uint8), JpegConfig())
                         for name, shade in shades.items()
                     }
                     frames.append(pack_frames(jpegs, np.full((2, 1, 10, 2), step, np.float32)))

@@ -5,9 +5,12 @@ import jax
 import numpy as np
 import pytest
 import scipy.stats
+from support.policies import stand_in
 
 import mbjax
-from mbjax.jobs.scoring import success_interval
+from mbjax.jobs import drivers
+from mbjax.jobs.evaluate import simulator_for
+from mbjax.jobs.scoring import Trial, run_trials, success_interval
 from mbjax.models.policy import Policy
 from mbjax.sim.scenes.arrangement import Split
 
@@ -95,3 +98,21 @@ def test_intervals_are_the_papers():
     np.testing.assert_allclose(success_interval(160, 200), scipy.stats.beta(161, 41).interval(0.95))
     assert success_interval(0, 200)[0] == 0
     assert success_interval(200, 200)[1] == 1
+
+
+def test_a_delta_is_added_to_the_joints_as_they_are_when_it_runs(make_simulator, draw):
+    simulator, deltas = make_simulator("quickstart", "SimConfig.max_steps = 8"), np.float32([0.02] * 7 + [255])
+    drive = drivers.from_policy(stand_in(lambda *_, seed: np.tile(deltas, (1, 16, 1)), simulator.embodiment, 8, "delta"))
+    ((_, _, steps),) = run_trials(simulator, drive, [Trial(draw(simulator, 1)[0].scene, "")], 1)
+    assert np.ptp(steps()["state"][:, 0]) > 0.02
+    np.testing.assert_allclose(steps()["action_delta"][:8], np.tile(deltas, (8, 1)), atol=1e-5)
+
+
+def test_a_policy_may_use_fewer_cameras_than_there_are_but_no_others(policy, data_config):
+    def seeing(name):
+        camera = dataclasses.replace(policy.embodiment.cameras[1], name=name)
+        return Policy(dataclasses.replace(policy.spec, embodiment=dataclasses.replace(policy.embodiment, cameras=(camera,))))
+
+    assert simulator_for(seeing("wrist"), data_config.sim).embodiment == policy.embodiment
+    with pytest.raises(mbjax.InputError, match=r"cameras \['side'\], and the config \['outside', 'wrist'\]"):
+        simulator_for(seeing("side"), data_config.sim)

@@ -2,18 +2,21 @@
 
 import dataclasses
 import json
-import types
 
 import numpy as np
 import pytest
+from support.policies import stand_in
 
 import mbjax
 from mbjax.cli.main import main
 from mbjax.core.fisheye import Fisheye
-from mbjax.data.loader import Examples
+from mbjax.core.language import split_points
+from mbjax.data.sampling import Pick, SamplingConfig
 from mbjax.jobs import drivers
+from mbjax.jobs.feeding import examples_for
 from mbjax.jobs.scoring import Trial, run_trials
-from mbjax.models.tokenizer import Tokenizer
+from mbjax.jobs.starting import fit_spec
+from mbjax.models.policy import Policy
 
 EXECUTE, QUERIES = 4, 4
 
@@ -35,7 +38,9 @@ def test_episodes_also_work_with_the_makers_robot(robots, door_dataset, capsys):
     assert json.loads(capsys.readouterr().out) == {"episodes": 3, "success": 1, "failures": {}}
 
 
-def test_training_and_evaluation_show_a_policy_the_same_warped_head_picture(door_dataset, door_simulator, stored_scene):
+def test_training_and_evaluation_show_a_policy_the_same_warped_head_picture(
+    door_dataset, door_simulator, stored_scene, exported
+):
     episodes, seen = list(door_dataset), []
 
     def sample(observation, seed):
@@ -44,13 +49,16 @@ def test_training_and_evaluation_show_a_policy_the_same_warped_head_picture(door
         # A malformed action ends the trials.
         return np.array([item.steps["executed"][rows] for item in episodes]) * (1 if len(seen) < QUERIES else np.nan)
 
-    drive = drivers.from_policy(types.SimpleNamespace(sample=sample, config=types.SimpleNamespace(execute=EXECUTE)))
+    drive = drivers.from_policy(stand_in(sample, door_simulator.embodiment, EXECUTE))
     trials = [Trial(stored_scene(door_dataset, number), "") for number in range(len(episodes))]
     list(run_trials(door_simulator, drive, trials, len(trials)))
     assert len(seen) == QUERIES
-    examples = Examples([door_dataset], "absolute", 16, Tokenizer(["door", "open", "pull", "push", "the"]))
+    examples = examples_for(mbjax.load_policy(exported), [door_dataset], SamplingConfig())
     for step, observation in zip(range(0, EXECUTE * QUERIES, EXECUTE), seen, strict=True):
-        trained_on = examples.read(door_dataset.first_steps[:-1] + step).inputs
+        trained_on = examples.read([Pick(0, number, step, (0, 0)) for number in range(3)]).inputs
+        trained_on = trained_on._replace(
+            images=dict(zip(door_dataset.embodiment.camera_names, trained_on.images, strict=True))
+        )
         np.testing.assert_allclose(observation.state, trained_on.state, atol=1e-5)
         np.testing.assert_array_equal(
             trained_on.images["head"][0], Fisheye().warp(door_dataset.frames(0, step)["head"])
@@ -77,3 +85,24 @@ def test_a_policy_is_refused_on_the_other_robot(run, exported, small_config):
 def test_a_policy_is_refused_where_the_base_is_commanded_in_another_frame(exported, small_config):
     with pytest.raises(mbjax.InputError, match="'base_x' in the policy but 'base_forward' in the config"):
         mbjax.evaluate(exported, small_config("rby1/door", "SimConfig.base_frame = 'robot'"), 1)
+
+
+def test_a_point_prompt_is_a_pixel_of_the_handle_in_the_picture_that_comes_with_it(door_dataset):
+    config = mbjax.train_config("molmobot/tiny", "SightConfig.point_camera = 'head'")
+    policy = Policy(fit_spec(config, config.split([door_dataset])[0], door_dataset.embodiment))
+    inputs = (
+        examples_for(policy, [door_dataset], config.sampling).read([Pick(0, 0, 30, (0, n)) for n in range(20)]).inputs
+    )
+    assert inputs.prompt.seen.all()
+    assert len(np.unique(inputs.prompt.points[:, 0], axis=0)) > 1 or len(np.unique(inputs.images[3], axis=0)) > 1
+    head, (_, [first]) = door_dataset.embodiment.cameras[1], split_points(door_dataset[0].notes["point_prompt"])
+    early = [
+        (head.seen(door_dataset.frames(0, step)["head"]), door_dataset.points(0, step)["head"][0]) for step in range(10)
+    ]
+    for picture, point in zip(inputs.images[3], inputs.prompt.points[:, 0], strict=True):
+        labels = [
+            first,
+            *(own for frame, points in early if (frame == picture).all() for own in head.seen_points(points)),
+        ]
+        assert any((frame == picture).all() for frame, _ in early)
+        assert np.nanmin(np.abs(labels - point).max(axis=1)) < 1e-3

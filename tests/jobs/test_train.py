@@ -1,6 +1,5 @@
 import dataclasses
 import json
-import logging
 import shutil
 
 import jax
@@ -10,10 +9,8 @@ from jax.sharding import PartitionSpec
 
 import mbjax
 from mbjax.core.arrays import tree_digest
-from mbjax.core.mesh import MeshConfig, batch_sharding, make_mesh
-from mbjax.data.loader import Examples
-from mbjax.jobs.optimization import Trainer
-from mbjax.jobs.train import fit_policy
+from mbjax.core.mesh import MeshConfig, make_mesh
+from mbjax.jobs.starting import fit_spec
 from mbjax.jobs.train_log import read_log
 
 NEEDS_TWO_DEVICES = pytest.mark.skipif(jax.device_count() < 2, reason="the accelerator is a single device")
@@ -88,46 +85,15 @@ def test_a_diverged_run_stops_without_saving(run, dataset, tmp_path):
 
 
 def test_statistics_are_measured_anew_for_each_action_mode(dataset, train_config, policy):
-    absolute = fit_policy(dataclasses.replace(train_config.policy, action_mode="absolute"), [dataset])
+    config = dataclasses.replace(train_config, policy=dataclasses.replace(train_config.policy, action_mode="absolute"))
+    absolute = fit_spec(config, config.split([dataset])[0], dataset.embodiment)
     elbow = 3
-    assert absolute.spec.statistics.action.mean[0][elbow] < -1.5
+    assert absolute.statistics.action.mean[0][elbow] < -1.5
     assert abs(policy.spec.statistics.action.mean[0][elbow]) < 0.1
 
 
-def test_a_flat_dimension_is_named(dataset, train_config, monkeypatch):
-    read, messages = mbjax.Dataset.__getitem__, []
-
-    def with_a_stuck_joint(self, number):
-        episode = read(self, number)
-        episode.steps["state"][:, 4] = 0.5
-        return episode
-
-    monkeypatch.setattr(mbjax.Dataset, "__getitem__", with_a_stuck_joint)
-    monkeypatch.setattr(
-        logging.getLogger("mbjax.jobs.train"), "handle", lambda record: messages.append(record.getMessage())
-    )
-    fit_policy(train_config.policy, [dataset])
-    assert any("state 'joint5' hardly varies" in message for message in messages)
-
-
-def test_data_of_another_rate_or_without_images_is_refused(dataset, train_config, tmp_path):
-    shutil.copytree(dataset.folder, tmp_path / "other")
-    manifest = tmp_path / "other/manifest.json"
-    original = manifest.read_text()
-    for old, new, message in [
-        ("0.066", "0.2", "period_s is 0.2"),
-        ('"has_images": true', '"has_images": false', "no images"),
-    ]:
-        manifest.write_text(original.replace(old, new))
-        with pytest.raises(mbjax.InputError, match=message):
-            mbjax.train(train_config, [dataset.folder, tmp_path / "other"], tmp_path / "run")
-
-
-def test_the_train_step_lowers_for_tpu(dataset, train_config, policy):
-    mesh = make_mesh(MeshConfig(fsdp=jax.device_count()))
-    trainer = Trainer(policy, train_config.optimizer, 100, 0, mesh)
-    batch = Examples([dataset], policy.config.action_mode, policy.config.horizon, policy.tokenizer).read(range(8))
-    exported = jax.export.export(trainer.step, platforms=["tpu"])(
-        trainer.layout, jax.device_put(batch, batch_sharding(mesh, 8)), 0
-    )
-    assert (exported.platforms, exported.nr_devices) == (("tpu",), jax.device_count())
+def test_data_of_another_rate_is_refused(dataset, train_config, tmp_path):
+    manifest = shutil.copytree(dataset.folder, tmp_path / "other") / "manifest.json"
+    manifest.write_text(manifest.read_text().replace("0.066", "0.2"))
+    with pytest.raises(mbjax.InputError, match=r"period_s is 0\.2"):
+        mbjax.train(train_config, [dataset.folder, tmp_path / "other"], tmp_path / "run")

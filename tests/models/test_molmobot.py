@@ -3,17 +3,19 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from flax import nnx
+from support.policies import blank_policy, random_batch
 
-from mbjax.core.episode import Batch, Inputs
 from mbjax.models.action_expert import ActionExpert, ActionExpertConfig
+from mbjax.models.backbone import prefix_mask
 from mbjax.models.layers import Attention
-from mbjax.models.molmobot import MolmoBot, MolmoBotConfig, prefix_mask
+from mbjax.models.molmobot import MolmoBotConfig
+from mbjax.models.spec import PolicyConfig
 
 RNG = np.random.default_rng(0)
 
 
 def test_images_see_each_other_and_text_is_causal():
-    mask = prefix_mask(2, np.array([[True, True, True, True, False]]))[0]
+    mask = prefix_mask(np.arange(5)[None] < 2, np.array([[True, True, True, True, False]]))[0]
     expected = [[1, 1, 0, 0, 0], [1, 1, 0, 0, 0], [1, 1, 1, 0, 0], [1, 1, 1, 1, 0], [1, 1, 1, 1, 0]]
     np.testing.assert_array_equal(mask, expected)
 
@@ -51,6 +53,13 @@ def test_each_block_reads_the_language_layer_of_its_own_number(expert, layer):
     assert np.flatnonzero(np.abs(gradient).sum((1, 2, 3))).tolist() == [layer]
 
 
+def test_last_layer_conditioning_reads_no_other():
+    config = ActionExpertConfig(width=16, mlp_width=16, conditioning="last")
+    expert, noisy = ActionExpert(config, 3, 8, 2, (4, 2), "float32", nnx.Rngs(0)), RNG.normal(size=(1, 1, 4, 2))
+    gradient = jax.jit(jax.grad(lambda hidden: denoise(expert, hidden, noisy).sum()))(RNG.normal(size=(3, 1, 5, 8)))
+    assert np.flatnonzero(np.abs(gradient).sum((1, 2, 3))).tolist() == [2]
+
+
 def test_draws_do_not_see_each_other(expert):
     hidden, noisy = RNG.normal(size=(3, 1, 5, 8)), RNG.normal(size=(1, 3, 4, 2))
     np.testing.assert_allclose(
@@ -58,13 +67,12 @@ def test_draws_do_not_see_each_other(expert):
     )
 
 
-def test_the_papers_form_in_bfloat16_sends_gradients_to_every_weight(embodiment):
+def test_the_papers_form_in_bfloat16_sends_gradients_to_every_weight():
     """No pointing, a token for each step and a velocity target."""
-    graph, weights = nnx.split(MolmoBot(MolmoBotConfig(precision="bfloat16"), embodiment, 16, 9, nnx.Rngs(0)))
-    images = {name: RNG.integers(256, size=(2, 20, 30, 3), dtype=np.uint8) for name in embodiment.camera_names}
-    inputs = Inputs(images, RNG.normal(size=(2, 8)), np.array([[2, 3, 0], [4, 5, 6]]))
-    batch = Batch(inputs, RNG.normal(size=(2, 16, 8)), np.ones((2, 16), bool))
-    gradients = jax.jit(jax.grad(lambda weights: nnx.merge(graph, weights).loss(batch, jax.random.key(0))))(weights)
+    policy, key = blank_policy(PolicyConfig(model=MolmoBotConfig(precision="bfloat16"))), jax.random.key(0)
+    gradients = jax.jit(lambda batch: jax.grad(policy.loss)(policy.initial_weights(key), batch, key))(
+        random_batch(policy)
+    )
     for path, gradient in jax.tree.leaves_with_path(gradients):
         shifts_every_score_alike = "['key']['bias']" in jax.tree_util.keystr(path)
         assert np.isfinite(gradient).all()

@@ -7,8 +7,9 @@ import pytest
 
 from mbjax import InputError, Observation
 from mbjax.core.actions import decode_actions
-from mbjax.data.loader import Examples
-from mbjax.models import molmobot
+from mbjax.data.sampling import Pick, SamplingConfig
+from mbjax.jobs.feeding import examples_for
+from mbjax.models.pointing import Pointer
 from mbjax.models.policy import Policy
 
 SAME_RAD = 1e-4  # Other shapes compile to other arithmetic.
@@ -17,8 +18,8 @@ SAME_RAD = 1e-4  # Other shapes compile to other arithmetic.
 @pytest.fixture(scope="module")
 def batch(policy, dataset):
     """Two chunks that run past the first episode's end, and one that does not."""
-    examples = Examples([dataset], policy.config.action_mode, policy.config.horizon, policy.tokenizer)
-    return examples.read([5, dataset.lengths[0] - 1, dataset.lengths[0] - 7])
+    picks = [Pick(0, 0, step, (0, 0)) for step in (5, dataset.lengths[0] - 1, dataset.lengths[0] - 7)]
+    return examples_for(policy, [dataset], SamplingConfig()).read(picks)
 
 
 def test_padding_changes_neither_loss_nor_gradients(policy, batch):
@@ -32,16 +33,16 @@ def test_padding_changes_neither_loss_nor_gradients(policy, batch):
 def test_training_and_serving_give_the_model_the_same_pixels(policy, batch, observation, monkeypatch):
     frame = np.random.default_rng(0).integers(64, size=(480, 640, 3), dtype=np.uint8)
     frame[:120, :160] = (255, 0, 0)
-    seen, read_images = [], molmobot.Pointer.__call__
+    seen, read_images = [], Pointer.__call__
 
-    def spy(self, images, text):
+    def spy(self, images, *rest):
         jax.debug.callback(seen.append, images[0])
-        return read_images(self, images, text)
+        return read_images(self, images, *rest)
 
-    monkeypatch.setattr(molmobot.Pointer, "__call__", spy)
+    monkeypatch.setattr(Pointer, "__call__", spy)
     fresh, cameras = Policy(policy.spec, policy.weights), policy.embodiment.camera_names
     fresh.sample(observation._replace(images=dict.fromkeys(cameras, frame)))
-    large = batch._replace(inputs=batch.inputs._replace(images=dict.fromkeys(cameras, np.stack([frame] * 3))))
+    large = batch._replace(inputs=batch.inputs._replace(images=(np.stack([frame] * 3),) * 2))
     jax.jit(fresh.loss)(policy.weights, large, jax.random.key(0))
     jax.effects_barrier()
     served, trained = seen

@@ -53,8 +53,8 @@ def adopt(config: NetworkConfig, settings: dict[str, Any], source: object) -> An
 
     old = to_plain(config)
     adopted = from_plain(type(config), merged(old, settings), f"{source} does not suit this model")
-    for name, before, after in differences(old, to_plain(adopted)):
-        logger.warning("%s sets %s to %r, in place of %r.", source, name, after, before)
+    if changes := [f"{name} = {after!r}" for name, _, after in differences(old, to_plain(adopted))]:
+        logger.warning("%s changes the config to fit its weights: %s.", source, ", ".join(changes))
     return adopted
 
 

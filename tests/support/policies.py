@@ -1,0 +1,48 @@
+"""Policies and batches that need no data set."""
+
+import types
+
+import numpy as np
+
+from mbjax.core.embodiment import Camera, Dimension, Embodiment
+from mbjax.core.episode import Batch, Episode, Inputs
+from mbjax.data.statistics import measure
+from mbjax.models.policy import Policy
+from mbjax.models.spec import PolicySpec
+
+WORDS = ("blue", "mug", "pick", "red", "the", "up")
+
+
+def arm(width=48, height=32):
+    """The FR3's shapes."""
+    joints = [Dimension(name=f"joint{i}", meaning="joint_position", unit="rad", low=-9, high=9) for i in range(7)]
+    values = (*joints, Dimension(name="gripper", meaning="gripper", unit="count", low=0, high=255))
+    cameras = tuple(Camera(name=name, width=width, height=height) for name in ("outside", "wrist"))
+    return Embodiment(robot="arm", period_s=0.066, cameras=cameras, state=values, action=values)
+
+
+def blank_policy(config, embodiment=None, tokenizer=None):
+    """Without weights, and with the statistics of unit noise."""
+    embodiment, rng = embodiment or arm(), np.random.default_rng(0)
+    episode = Episode(instruction="", steps=dict(zip(("state", "action"), rng.normal(size=(2, 999, 8)), strict=True)))
+    statistics = measure([episode], embodiment, config.action_mode, config.horizon, config.scale_per_step, config.bins)
+    words = () if tokenizer else WORDS
+    spec = PolicySpec(format_version=1, config=config, embodiment=embodiment, statistics=statistics, vocabulary=words)
+    return Policy(spec, tokenizer=tokenizer)
+
+
+def random_batch(policy, texts=("pick up the red mug", "the blue mug"), seen=None):
+    rng, rows, camera = np.random.default_rng(1), len(texts), policy.embodiment.cameras[0]
+    images = rng.integers(256, size=(len(policy.slots), rows, camera.height, camera.width, 3), dtype=np.uint8)
+    prompt = policy.prompter(texts, np.ones((rows, len(images)), bool) if seen is None else np.array(seen, bool))
+    actions = rng.standard_normal((rows, policy.config.horizon, 8), np.float32)
+    inputs = Inputs(tuple(images), rng.standard_normal((rows, 8), np.float32), prompt)
+    return Batch(inputs, actions, np.ones(actions.shape[:2], bool))
+
+
+def stand_in(sample, embodiment, execute, action_mode="absolute"):
+    """Enough of a policy to drive a simulator."""
+    config = types.SimpleNamespace(execute=execute, action_mode=action_mode)
+    policy = types.SimpleNamespace(sample=sample, config=config, embodiment=embodiment, weights=None)
+    policy.history, policy.with_weights = lambda: lambda observation: observation, lambda _: policy
+    return policy
