@@ -43,7 +43,7 @@ class Diagnosis:
 
 @checked
 def doctor(out: epath.PathLike = ".", *, backends: Sequence[Backend] = (), progress: Progress = silent) -> Diagnosis:
-    """Tries `out` in a folder of its own, which it removes. The back ends are `c`, `jax` and the default, if not given."""
+    """Tries `out` in a folder of its own, which it removes. `backends` replaces `c`, `jax` and the default."""
     scratch = any_path(out) / f"mbjax-doctor-{hosts.share('doctor', secrets.token_hex(4))}"
     physics = dict.fromkeys(backends or ("c", "jax", fastest_backend()))
     plan: dict[str, tuple[Callable[[], probes.Figures], str]] = {
