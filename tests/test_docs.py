@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+import typing
 
 import pytest
 
@@ -18,10 +19,13 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-def settings(config):
-    for field in dataclasses.fields(config):
-        value = getattr(config, field.name)
-        yield from settings(value) if dataclasses.is_dataclass(value) else [(type(config).__name__, field.name)]
+def settings(kind):
+    """Every field under a config's class, but for those that only hold another config."""
+    for name, hint in typing.get_type_hints(kind).items():
+        for option in filter(dataclasses.is_dataclass, (hint, *typing.get_args(hint))):
+            yield from settings(option)
+        if not all(map(dataclasses.is_dataclass, typing.get_args(hint) or [hint])):
+            yield kind.__name__, name
 
 
 def test_every_setting_is_documented_under_its_class():
@@ -29,10 +33,15 @@ def test_every_setting_is_documented_under_its_class():
     for first, second in re.findall(r"^\|([^|]*)\|([^|]*)\|", (ROOT / "docs/configs.md").read_text(), re.MULTILINE):
         kind = first.strip(" `") or kind
         documented |= {(kind, field) for field in re.findall(r"`(\w+)`", second)}
-    assert set(settings(mbjax.quickstart_config())) ^ documented == {
-        ("MolmoBotConfig", "pointing"),
-        ("SimConfig", "tabletop"),
-    }
+    fields = {field for field in settings(type(mbjax.quickstart_config())) if field[0] != "RobotConfig"}  # See robots.md.
+    assert fields == documented
+
+
+@pytest.mark.parametrize("page", ["docs/policies.md", "docs/training.md"])
+def test_the_example_training_configs_build(page, tmp_path):
+    for block in blocks(page, "gin"):
+        (tmp_path / "mine.gin").write_text(block)
+        assert mbjax.train_config(str(tmp_path / "mine.gin")) != mbjax.train_config(block.split("'")[1])
 
 
 def test_the_example_config_builds(tmp_path):
