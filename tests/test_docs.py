@@ -33,7 +33,9 @@ def test_every_setting_is_documented_under_its_class():
     for first, second in re.findall(r"^\|([^|]*)\|([^|]*)\|", (ROOT / "docs/configs.md").read_text(), re.MULTILINE):
         kind = first.strip(" `") or kind
         documented |= {(kind, field) for field in re.findall(r"`(\w+)`", second)}
-    fields = {field for field in settings(type(mbjax.quickstart_config())) if field[0] != "RobotConfig"}  # See robots.md.
+    fields = {
+        field for field in settings(type(mbjax.quickstart_config())) if field[0] != "RobotConfig"
+    }  # See robots.md.
     assert fields == documented
 
 

@@ -102,7 +102,9 @@ def test_intervals_are_the_papers():
 
 def test_a_delta_is_added_to_the_joints_as_they_are_when_it_runs(make_simulator, draw):
     simulator, deltas = make_simulator("quickstart", "SimConfig.max_steps = 8"), np.float32([0.02] * 7 + [255])
-    drive = drivers.from_policy(stand_in(lambda *_, seed: np.tile(deltas, (1, 16, 1)), simulator.embodiment, 8, "delta"))
+    drive = drivers.from_policy(
+        stand_in(lambda *_, seed: np.tile(deltas, (1, 16, 1)), simulator.embodiment, 8, "delta")
+    )
     ((_, _, steps),) = run_trials(simulator, drive, [Trial(draw(simulator, 1)[0].scene, "")], 1)
     assert np.ptp(steps()["state"][:, 0]) > 0.02
     np.testing.assert_allclose(steps()["action_delta"][:8], np.tile(deltas, (8, 1)), atol=1e-5)
@@ -111,7 +113,9 @@ def test_a_delta_is_added_to_the_joints_as_they_are_when_it_runs(make_simulator,
 def test_a_policy_may_use_fewer_cameras_than_there_are_but_no_others(policy, data_config):
     def seeing(name):
         camera = dataclasses.replace(policy.embodiment.cameras[1], name=name)
-        return Policy(dataclasses.replace(policy.spec, embodiment=dataclasses.replace(policy.embodiment, cameras=(camera,))))
+        return Policy(
+            dataclasses.replace(policy.spec, embodiment=dataclasses.replace(policy.embodiment, cameras=(camera,)))
+        )
 
     assert simulator_for(seeing("wrist"), data_config.sim).embodiment == policy.embodiment
     with pytest.raises(mbjax.InputError, match=r"cameras \['side'\], and the config \['outside', 'wrist'\]"):
