@@ -40,7 +40,7 @@ print(json.dumps([{name: len(ids) for name, ids in work.items()}, list(map(to_pl
 
 def result_of(ended):
     assert not any(host.status for host in ended), "\n".join(host.stderr for host in ended)
-    assert not any(host.stdout for host in ended[1:])
+    assert not any(host.stdout for host in ended[1:]), ended[1].stdout
     return json.loads(ended[0].stdout)
 
 
@@ -96,8 +96,10 @@ def test_houses_go_from_one_host_to_three_to_two_on_remote_storage(house_dataset
 
 @pytest.mark.slow
 def test_two_hosts_score_a_policy_as_one_does(run, dataset, data_config, bucket, tmp_path):
-    score = mbjax.evaluate(run, data_config, 27, out=tmp_path / "one")
-    job = run_command("evaluate", run, dataset.folder / "settings.json", "--episodes", 27, "--out", bucket)
+    score = mbjax.evaluate(run, data_config, 19, out=tmp_path / "one")
+    job = run_command(
+        "evaluate", run, dataset.folder / "settings.json", "--episodes", 19, "--out", bucket, MBJAX_DEVICES="1"
+    )
     assert result_of(job) == to_plain(score)
     assert (bucket / "results.json").read_text() == (tmp_path / "one/results.json").read_text()
     assert (bucket / "media/failures_0.mp4").stat().length

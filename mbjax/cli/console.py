@@ -4,6 +4,7 @@ import contextlib
 import contextvars
 import dataclasses
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Generator
@@ -74,7 +75,7 @@ def run_job(job: Callable[[Progress], Any], as_json: bool, for_people: Callable[
     given = host_options.get() or HostOptions()
     timeout_s = hosts.TIMEOUT_S if given.host_timeout is None else given.host_timeout
     with (
-        contextlib.redirect_stdout(sys.stderr),
+        _stdout_to_stderr(),
         hosts.join_hosts(given.coordinator, given.num_hosts, given.host_id, cluster=given.cluster, timeout_s=timeout_s),
         _bars() if stderr.is_terminal else _lines() as progress,
     ):
@@ -101,6 +102,20 @@ def _readable(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
     return "none" if value is None else str(value)
+
+
+@contextlib.contextmanager
+def _stdout_to_stderr() -> Generator[None]:
+    """For compiled libraries too: Gloo greets its peers on stdout."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
 
 
 @contextlib.contextmanager

@@ -47,8 +47,8 @@ def record_writer(path: epath.Path, compression: str) -> Generator[Callable[[byt
 def _staged(path: epath.Path) -> Generator[pathlib.Path]:
     """A local file to fill. Afterwards it is safely stored at `path`, or its room is free again."""
     if remote.is_remote(path):
-        with tempfile.TemporaryDirectory(prefix="mbjax-") as folder:
-            yield (file := pathlib.Path(folder, path.name))
+        with tempfile.TemporaryFile() as unnamed:  # So that a kill leaves nothing behind.
+            yield (file := pathlib.Path(f"/dev/fd/{unnamed.fileno()}"))
             remote.upload(file, path)
         return
     try:
