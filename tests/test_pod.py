@@ -82,6 +82,21 @@ def test_every_device_of_two_hosts_works_and_the_results_are_those_of_one(datase
 
 
 @pytest.mark.slow
+def test_mjx_puts_worlds_on_each_hosts_own_devices():
+    code = """
+import jax
+from mbjax.jobs import probes
+simulator = probes._simulator("jax")
+scenes = probes._scenes(simulator, 1)
+loaded = simulator.on_each_device(lambda _: simulator.physics.load(scenes, simulator.lay_out(scenes)), [0, 1])
+found = [{leaf.device for leaf in jax.tree.leaves((worlds, worlds.engine.model))} for worlds in loaded]
+print(found == [{device} for device in jax.local_devices()])
+"""
+    for host in run_script(code):
+        assert host.stdout == "True\n", host.stderr
+
+
+@pytest.mark.slow
 def test_houses_go_from_one_host_to_three_to_two_on_remote_storage(house_dataset, bucket):
     settings = house_dataset.folder / "settings.json"
     mbjax.generate(mbjax.data_config(str(settings)), bucket, 3)

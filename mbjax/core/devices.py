@@ -18,6 +18,11 @@ def simulation_devices() -> list[jax.Device]:
     return jax.local_devices()[: int(limit) if limit else None]
 
 
+def current_device() -> jax.Device:
+    """This thread's default."""
+    return jax.device_put(0).device
+
+
 def running_on(device: jax.Device) -> contextlib.AbstractContextManager:
     """Makes it this thread's default. The first is so already, and naming it would have everything traced again."""
     return contextlib.nullcontext() if device == jax.local_devices()[0] else jax.default_device(device)

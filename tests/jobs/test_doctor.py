@@ -44,7 +44,7 @@ def test_each_problem_comes_with_its_fix_and_the_rest_go_on(without_simulation, 
 def test_two_hosts_check_everything(bucket):
     first, second = run_command("doctor", "--out", bucket, devices=1)
     diagnosis = json.loads(first.stdout)
-    assert (first.status, second.status, diagnosis["hosts"], diagnosis["devices"]) == (0, 0, 2, 2), diagnosis
+    assert (first.status, second.status, diagnosis["hosts"], diagnosis["devices"]) == (0, 0, 2, 2), first.stdout
     assert diagnosis["checks"]["physics_c"]["figures"]["kept"] == diagnosis["checks"]["physics_jax"]["figures"]["kept"]
     assert not bucket.exists()
 

@@ -15,6 +15,7 @@ from mujoco.batch import MODEL_FIELDS
 
 from mbjax.core.arrays import AnyArray, choose, take
 from mbjax.core.control import Failure
+from mbjax.core.devices import current_device
 from mbjax.sim.physics.contacts import POINTS, SURFACE, Contacts, read_sensors, sensor_values
 from mbjax.sim.physics.loading import BASE, load_batch
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
@@ -29,7 +30,7 @@ STATE_FIELDS = ("qpos", "qvel", "qacc_warmstart")
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Engine:
-    """What all batches of one capacity share."""
+    """What all batches of one capacity share on a device."""
 
     template: Template
     model: mjx.Model
@@ -60,7 +61,8 @@ class JaxPhysics:
             self.compiler_options = {"xla_cpu_use_fusion_emitters": False}
 
     def load(self, scenes: Sequence[Scene], layout: Layout) -> DeviceWorlds:
-        engine = self._engine(Capacity.of(layout, self.config))
+        device = current_device()  # MJX would take the first of host 0, on every host.
+        engine = self._engine(Capacity.of(layout, self.config), device)
         batch, _ = load_batch(engine.template, layout)
         model_fields = {
             name: jnp.asarray(values, shared.dtype).reshape(batch.nsim, *shared.shape)
@@ -68,7 +70,7 @@ class JaxPhysics:
             if name in MODEL_FIELDS and isinstance(shared, jax.Array) and (values := batch.expanded(name)) is not None
         }
         start = {name: np.float32(batch.bind(name)) for name in START_FIELDS}
-        empty = self._make_data(engine.template, batch.nsim)
+        empty = self._make_data(engine.template, batch.nsim, device)
         data = jax.vmap(lambda fields: empty.replace(**fields))(start)
         untouched = read_sensors(jnp.zeros((batch.nsim, sensor_values(len(self.robot.arms)))))
         return DeviceWorlds(
@@ -105,18 +107,18 @@ class JaxPhysics:
             worlds.data.qpos, worlds.data.qvel, worlds.basis, worlds.contacts, worlds.fault
         )
 
-    def _make_engine(self, capacity: Capacity) -> Engine:
+    def _make_engine(self, capacity: Capacity, device: jax.Device) -> Engine:
         template = Template(self.robot, capacity, self.config, self.style)
-        return Engine(template, self._put_model(template.model))
+        return Engine(template, self._put_model(template.model, device))
 
     def _contacts(self, template: Template, data: mjx.Data) -> Contacts:
         return _measure_contacts(template, self.robot.hands, data._impl.contact, data._impl.efc_force)
 
-    def _put_model(self, model: mujoco.MjModel) -> mjx.Model:
-        return mjx.put_model(model, impl="jax")
+    def _put_model(self, model: mujoco.MjModel, device: jax.Device) -> mjx.Model:
+        return mjx.put_model(model, device, impl="jax")
 
-    def _make_data(self, template: Template, worlds: int) -> mjx.Data:
-        return mjx.make_data(template.model, impl="jax")
+    def _make_data(self, template: Template, worlds: int, device: jax.Device) -> mjx.Data:
+        return mjx.make_data(template.model, device, impl="jax")
 
     def _overflowed(self, data: mjx.Data) -> Bool[Array, ""]:
         contact = data._impl.contact
@@ -129,23 +131,23 @@ class WarpPhysics(JaxPhysics):
     def _contacts(self, template: Template, data: mjx.Data) -> Contacts:
         return take(read_sensors(data.sensordata[None]), 0)
 
-    def _put_model(self, model: mujoco.MjModel) -> mjx.Model:
+    def _put_model(self, model: mujoco.MjModel, device: jax.Device) -> mjx.Model:
         import warp
         from mujoco.mjx.third_party.mujoco_warp import DeterminismType
 
         warp.config.log_level = warp.LOG_WARNING  # Or it announces each of its kernels.
-        on_device = mjx.put_model(model, impl="warp")
+        on_device = mjx.put_model(model, device, impl="warp")
         settings: dict[str, Any] = {"opt._impl.warn_overflow": 0, "opt._impl.deterministic": int(DeterminismType.ALL)}
         # These masks use bit 42 for contact sensors. JAX refuses so large a Python int, though only Warp reads it.
         for mask in ("sensor_plain_types", "sensor_maybe_plain_types"):
             settings[f"_impl.{mask}"] = np.int64(getattr(on_device._impl, mask))
         return on_device.tree_replace(settings)
 
-    def _make_data(self, template: Template, worlds: int) -> mjx.Data:
+    def _make_data(self, template: Template, worlds: int, device: jax.Device) -> mjx.Data:
         contacts = self.config.max_contacts
         # A contact takes three rows. A joint's limit, its friction and a coupling take one each.
         rows = 3 * contacts + 2 * template.model.njnt + template.model.neq
-        return mjx.make_data(template.model, impl="warp", naconmax=contacts * worlds, njmax=rows)
+        return mjx.make_data(template.model, device, impl="warp", naconmax=contacts * worlds, njmax=rows)
 
     def _overflowed(self, data: mjx.Data) -> Bool[Array, ""]:
         from mujoco.mjx.third_party.mujoco_warp import OverflowType
