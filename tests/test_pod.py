@@ -89,11 +89,12 @@ from mbjax.jobs import probes
 simulator = probes._simulator("jax")
 scenes = probes._scenes(simulator, 1)
 loaded = simulator.on_each_device(lambda _: simulator.physics.load(scenes, simulator.lay_out(scenes)), [0, 1])
-found = [{leaf.device for leaf in jax.tree.leaves((worlds, worlds.engine.model))} for worlds in loaded]
-print(found == [{device} for device in jax.local_devices()])
+for worlds, device in zip(loaded, jax.local_devices()):
+    leaves = jax.tree.leaves((worlds, worlds.engine.model))
+    print({leaf.device.id - device.id for leaf in leaves if isinstance(leaf, jax.Array)})
 """
     for host in run_script(code):
-        assert host.stdout == "True\n", host.stderr
+        assert host.stdout == "{0}\n{0}\n", host.stderr
 
 
 @pytest.mark.slow
