@@ -64,10 +64,10 @@ def main() -> None:
     if options.batch:
         trainer = Trainer(policy, config.optimizer, config.steps, 0, mesh)  # The peer does not augment either.
         states, placed = [start_state(trainer, start)], jax.device_put(batch, batch_sharding(mesh, options.batch))
-        flops = model_flops(trainer.step.trace(states[0], placed, 0).jaxpr.jaxpr)
+        flops = model_flops(trainer.step.trace(states[0], placed, trainer.tick(0)).jaxpr.jaxpr)
 
         def step() -> object:
-            states[0], metrics = trainer.step(states[0], placed, 0)
+            states[0], metrics = trainer.step(states[0], placed, trainer.tick(0))
             return states[0], metrics
 
         results["step_s"], results["step_compile_s"] = median_s(step)

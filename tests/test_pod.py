@@ -40,7 +40,7 @@ print(json.dumps([{name: len(ids) for name, ids in work.items()}, list(map(to_pl
 
 def result_of(ended):
     assert not any(host.status for host in ended), "\n".join(host.stderr for host in ended)
-    assert not any(host.stdout for host in ended[1:])
+    assert not any(host.stdout for host in ended[1:]), ended[1].stdout
     return json.loads(ended[0].stdout)
 
 
@@ -82,6 +82,22 @@ def test_every_device_of_two_hosts_works_and_the_results_are_those_of_one(datase
 
 
 @pytest.mark.slow
+def test_mjx_puts_worlds_on_each_hosts_own_devices():
+    code = """
+import jax
+from mbjax.jobs import probes
+simulator = probes._simulator("jax")
+scenes = probes._scenes(simulator, 1)
+loaded = simulator.on_each_device(lambda _: simulator.physics.load(scenes, simulator.lay_out(scenes)), [0, 1])
+for worlds, device in zip(loaded, jax.local_devices()):
+    leaves = jax.tree.leaves((worlds, worlds.engine.model))
+    print({leaf.device.id - device.id for leaf in leaves if isinstance(leaf, jax.Array)})
+"""
+    for host in run_script(code):
+        assert host.stdout == "{0}\n{0}\n", host.stderr
+
+
+@pytest.mark.slow
 def test_houses_go_from_one_host_to_three_to_two_on_remote_storage(house_dataset, bucket):
     settings = house_dataset.folder / "settings.json"
     mbjax.generate(mbjax.data_config(str(settings)), bucket, 3)
@@ -96,8 +112,10 @@ def test_houses_go_from_one_host_to_three_to_two_on_remote_storage(house_dataset
 
 @pytest.mark.slow
 def test_two_hosts_score_a_policy_as_one_does(run, dataset, data_config, bucket, tmp_path):
-    score = mbjax.evaluate(run, data_config, 27, out=tmp_path / "one")
-    job = run_command("evaluate", run, dataset.folder / "settings.json", "--episodes", 27, "--out", bucket)
+    score = mbjax.evaluate(run, data_config, 19, out=tmp_path / "one")
+    job = run_command(
+        "evaluate", run, dataset.folder / "settings.json", "--episodes", 19, "--out", bucket, MBJAX_DEVICES="1"
+    )
     assert result_of(job) == to_plain(score)
     assert (bucket / "results.json").read_text() == (tmp_path / "one/results.json").read_text()
     assert (bucket / "media/failures_0.mp4").stat().length

@@ -60,7 +60,9 @@ def test_two_hosts_train_as_one_does_and_a_signal_to_either_saves_a_run_that_one
     assert 20 < step <= 23
     for number, host in enumerate(hosts):
         assert f"Step {step} is saved" in host.stderr
-        assert json.loads(host.stdout)[: 4 * step] == [row for row in range(8 * step) if row % 8 // 4 == number]
+        assert json.loads(host.stdout.splitlines()[-1])[: 4 * step] == [
+            row for row in range(8 * step) if row % 8 // 4 == number
+        ]
     mbjax.train(mbjax.train_config(str(settings)), [dataset.folder], tmp_path)
     whole_rows = [0, 1, -3, -2, -1]
     np.testing.assert_allclose(np.take(losses(tmp_path), whole_rows), np.take(losses(run), whole_rows), rtol=1e-4)

@@ -42,11 +42,13 @@ def scratch_bytes(jaxpr: core.Jaxpr, size_of: Callable[[Any], float]) -> float:
         for equation in jaxpr.eqns:
             name, inner = equation.primitive.name, list(core.jaxprs_in_params(equation.params))
             if name in COSTLY:
-                now = next(clock)
+                before, now = next(clock), next(clock)
                 for atom in equation.invars:
                     if not read(atom).held and name not in READ_FUSED:
-                        use(read(atom), now)
-                        values[atom] = allocate(size_of(atom.aval), now)
+                        use(read(atom), before)
+                        size = size_of(atom.aval)
+                        in_place = any(spans[buffer][0] == size for buffer in read(atom).buffers)
+                        values[atom] = allocate(size, now if in_place else before)
                     use(read(atom), now)
                 allocate(sum(scratch_bytes(body, size_of) for body in inner), now)
                 results = [allocate(size_of(own.aval), now) for own in equation.outvars]

@@ -59,7 +59,8 @@ def estimate(config: TrainConfig, policy: Policy, devices: int) -> Needs:
         "batch": _bytes(batch),
         "gradients_and_activations": _scratch(trainer, rows),
     }
-    pictures = {f"{slot.camera}[{slot.age}]": own for slot, own in zip(policy.slots, batch.inputs.images, strict=True)}
+    names = (camera + {0: "", None: " (first)"}.get(age, f" (back {age})") for camera, age in policy.slots)
+    pictures = dict(zip(names, batch.inputs.images, strict=True))
     arrays = pictures | {"state": batch.inputs.state, "tokens": batch.inputs.prompt.ids, "actions": batch.actions}
     return Needs(
         parameters=policy.parameter_count,
@@ -67,7 +68,7 @@ def estimate(config: TrainConfig, policy: Policy, devices: int) -> Needs:
         mesh=dict(mesh.shape),
         memory_gib={name: size / GIB for name, size in (memory | {"total": sum(memory.values())}).items()},
         batch={name: own.sharding.shard_shape(own.shape) for name, own in arrays.items()},
-        step_tflop=model_flops(trainer.step.trace(trainer.layout, batch, 0).jaxpr.jaxpr) / 1e12,
+        step_tflop=model_flops(trainer.step.trace(trainer.layout, batch, trainer.tick(0)).jaxpr.jaxpr) / 1e12,
     )
 
 
@@ -94,7 +95,7 @@ def _scratch(trainer: Trainer, rows: int) -> float:
         share = 1 / (mesh.shape["fsdp"] * mesh.shape["tensor"]) if value.size % MARKER else rows / MARKER
         return share * value.size * value.dtype.itemsize
 
-    return scratch_bytes(trainer.step.trace(trainer.layout, batch, 0).jaxpr.jaxpr, size_of)
+    return scratch_bytes(trainer.step.trace(trainer.layout, batch, trainer.tick(0)).jaxpr.jaxpr, size_of)
 
 
 def _bytes(layout: Any) -> int:

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import grain
 import jax
+import numpy as np
 from jax.sharding import NamedSharding
 
 from mbjax.core import hosts
@@ -40,8 +41,11 @@ def to_devices(
     batch = batch._replace(inputs=batch.inputs._replace(prompt=batch.inputs.prompt.padded(max(lengths))))
     if hosts.count() == 1:
         return jax.device_put(batch, sharding), stop
-    shapes = jax.tree.map(lambda rows: (batch_size, *rows.shape[1:]), batch)
-    return jax.make_array_from_process_local_data(sharding, batch, shapes), any(stops)
+
+    def join(rows: np.ndarray) -> jax.Array:
+        return jax.make_array_from_process_local_data(sharding, rows, (batch_size, *rows.shape[1:]))
+
+    return jax.tree.map(join, batch), any(stops)
 
 
 class Feed:

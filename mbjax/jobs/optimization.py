@@ -2,12 +2,14 @@
 
 import dataclasses
 import functools
+import math
 import typing
 from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 import pydantic
 from jaxtyping import Array, Float, Int, Key
@@ -42,10 +44,21 @@ class OptimizerConfig:
     ema: Decay | None = None  # The decay of a moving average of the weights, which is then the run's policy.
     microbatches: Count = 1  # A batch goes through the model in so many parts, whose gradients add up.
 
-    def rate(self, group: Group, steps: int) -> optax.Schedule:
+    def rate(self, group: Group, number: int, steps: int) -> float:
         peak = self.group_rates.get(group, self.learning_rate)
         warmup = min(self.group_warmups.get(group, self.warmup_steps), steps // 2)
-        return optax.warmup_cosine_decay_schedule(peak / (warmup + 1), peak, warmup, steps, peak * self.final_share)
+        if number < warmup:
+            return peak * (number + 1) / (warmup + 1)
+        falling = (1 + math.cos(math.pi * (number - warmup) / (steps - warmup))) / 2
+        return peak * (self.final_share + (1 - self.final_share) * falling)
+
+
+class Tick(NamedTuple):
+    """What a step is told by the host. So one compiled step serves runs of any seed, rates and length."""
+
+    seed: np.uint32
+    number: np.int32
+    rates: dict[Group, np.float32]
 
 
 class TrainState(NamedTuple):
@@ -100,6 +113,10 @@ class Trainer:
         self.step = jax.jit(self._step, out_shardings=(shardings, None), donate_argnames="state")
         self.validation_loss = jax.jit(self._validation_loss)
 
+    def tick(self, number: int) -> Tick:
+        rates = {group: np.float32(self.config.rate(group, number, self.steps)) for group in typing.get_args(Group)}
+        return Tick(np.uint32(self.seed), np.int32(number), rates)
+
     def trained_part(self, weights: Weights) -> Weights:
         return nested({name: weight for name, weight in by_name(weights).items() if name not in self.frozen})
 
@@ -109,15 +126,15 @@ class Trainer:
         trained = self.trained_part(weights)
         return TrainState(weights, self.optimizer.init(trained), trained if self.config.ema else None)
 
-    def _step(self, state: TrainState, batch: Batch, number: Int[Array, ""]) -> tuple[TrainState, Metrics]:
+    def _step(self, state: TrainState, batch: Batch, tick: Tick) -> tuple[TrainState, Metrics]:
         def loss_of(trained: Weights, batch: Batch, key: Key[Array, ""]) -> Float[Array, ""]:
             weights = nested(by_name(state.weights) | by_name(trained))
             return self.policy.loss(weights, self._augment(batch, key), key, dropout=True)
 
-        trained, key = self.trained_part(state.weights), jax.random.fold_in(jax.random.key(self.seed), number)
+        seed, number, rates = tick
+        trained, key = self.trained_part(state.weights), jax.random.fold_in(jax.random.key(seed), number)
         loss, gradients = self._in_parts(functools.partial(jax.value_and_grad(loss_of), trained), batch, key)
         updates, moments = self.optimizer.update(gradients, state.optimizer, trained)
-        rates = {group: self.config.rate(group, self.steps)(number) for group in typing.get_args(Group)}
         weights = by_name(state.weights)
         weights |= {name: weights[name] + rates[group_of(name)] * own for name, own in by_name(updates).items()}
         weights, average = nested(weights), None

@@ -125,8 +125,8 @@ def _take_steps(
             batch, stopping = feed.next(metrics)
             with hosts.phase("Compiling and taking a first step") if step == first + 1 else contextlib.nullcontext():
                 if step == first + 1:
-                    meter.step_flops = model_flops(trainer.step.trace(state, batch, step - 1).jaxpr.jaxpr)
-                before, (state, metrics) = metrics, trainer.step(state, batch, step - 1)
+                    meter.step_flops = model_flops(trainer.step.trace(state, batch, trainer.tick(step - 1)).jaxpr.jaxpr)
+                before, (state, metrics) = metrics, trainer.step(state, batch, trainer.tick(step - 1))
                 jax.block_until_ready(before or metrics)  # Steps that queued up would hold back a last checkpoint.
             meter.add(metrics)
             if step in traced[-1:]:

@@ -14,7 +14,7 @@ def test_every_preset_builds():
         "open",
         "door",
     }
-    assert {mbjax.train_config(name).policy.horizon for name in preset_names("models")} == {16}
+    assert all(name.startswith(mbjax.train_config(name).policy.model.kind) for name in preset_names("models"))
 
 
 def test_an_override_reaches_a_nested_config_and_wins_over_the_preset():

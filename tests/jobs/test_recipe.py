@@ -7,6 +7,7 @@ import shutil
 
 import jax
 import numpy as np
+import optax
 import pytest
 from support.checkpoints import write_smolvlm
 from support.policies import blank_policy, random_batch
@@ -164,8 +165,8 @@ def test_microbatches_group_rates_and_the_average_give_the_textbook_step():
     trainer = Trainer(policy, config, 100, 0, one_device_mesh())
     before = jax.tree.map(lambda own: 0.2 * rng.standard_normal(own.shape, np.float32), trainer.layout.weights)
     loss, gradients = jax.jit(jax.value_and_grad(policy.loss))(before, batch, jax.random.key(0))
-    state, metrics = trainer.step(trainer.start(jax.device_put(by_name(before))), batch, 0)
-    assert metrics.loss == pytest.approx(loss, rel=1e-5)
+    state, metrics = trainer.step(trainer.start(jax.device_put(by_name(before))), batch, trainer.tick(0))
+    assert float(metrics.loss) == pytest.approx(float(loss), rel=1e-5)
     rates, gradients = {"vision": 0, "connector": 0.1 / 5, "language": 0.3, "expert": 0.1}, by_name(gradients)
     for name, weight in by_name(before).items():
         change = -rates[group_of(name)] * gradients[name] / (np.abs(gradients[name]) + 0.01)  # Adam's first step.
@@ -211,3 +212,9 @@ def test_a_flat_dimension_is_named(dataset, train_config, monkeypatch, told):
     monkeypatch.setattr(mbjax.Dataset, "__getitem__", with_a_stuck_joint)
     starting(train_config, dataset)
     assert any("state 'joint5' hardly varies" in message for message in told)
+
+
+def test_the_schedule_is_optaxs():
+    expected = optax.warmup_cosine_decay_schedule(0.5 / 11, 0.5, 10, 40, 0.05)(np.arange(40))
+    config = OptimizerConfig(learning_rate=0.5, warmup_steps=10)
+    np.testing.assert_allclose([config.rate("expert", number, 40) for number in range(40)], expected, rtol=1e-5)

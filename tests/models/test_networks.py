@@ -25,7 +25,8 @@ def with_random_weights(preset, *overrides):
     """Drawn on the host, which needs no compiling."""
     policy, rng = blank_policy(mbjax.train_config(preset, *SMALL, *overrides).policy), np.random.default_rng(0)
     layout = policy.weight_layout(one_device_mesh())
-    return policy.with_weights(jax.tree.map(lambda own: 0.2 * rng.standard_normal(own.shape, np.float32), layout))
+    weights = jax.tree.map(lambda own: 0.2 * rng.standard_normal(own.shape, np.float32), layout)
+    return policy.with_weights(jax.device_put(weights))
 
 
 @pytest.mark.parametrize("preset", ["molmobot/tiny", "pi0/tiny", "spoc/tiny"])
@@ -64,7 +65,9 @@ def test_dropout_acts_only_in_training():
     plain, dropping = (with_random_weights("spoc/tiny", f"TransformerConfig.dropout = {rate}") for rate in (0, 0.5))
     batch, key = random_batch(plain), jax.random.key(0)
     cases = ((plain, True), (dropping, False), (dropping, True))
-    without, resting, training = jax.jit(lambda: [own.loss(own.weights, batch, key, on) for own, on in cases])()
+    without, resting, training = map(
+        float, jax.jit(lambda: [own.loss(own.weights, batch, key, on) for own, on in cases])()
+    )
     assert without == pytest.approx(resting, abs=1e-6)
     assert training != pytest.approx(resting, abs=1e-4)
 

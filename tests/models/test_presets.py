@@ -75,7 +75,7 @@ def test_the_train_step_lowers_for_a_pod_with_every_large_weight_sharded(preset)
     policy, mesh = blank_policy(config.policy, arm(624, 352)), imagine_mesh(config.mesh, 128)
     trainer = Trainer(policy, config.optimizer, config.steps, 0, mesh, config.augmentation)
     batch = batch_layout(policy, config.batch_size, batch_sharding(mesh, config.batch_size))
-    exported = jax.export.export(trainer.step, platforms=["tpu"])(trainer.layout, batch, 0)
+    exported = jax.export.export(trainer.step, platforms=["tpu"])(trainer.layout, batch, trainer.tick(0))
     assert (exported.platforms, exported.nr_devices) == (("tpu",), 128)
     for weight in jax.tree.leaves(trainer.layout):
         assert weight.size < 10**6 or math.prod(weight.sharding.shard_shape(weight.shape)) <= weight.size / 32
