@@ -44,8 +44,9 @@ def result_of(ended):
     return json.loads(ended[0].stdout)
 
 
+@pytest.mark.slow
 def test_two_hosts_store_what_one_does(data_config, tmp_path):
-    """Without images and on one device each, since every program is compiled anew. The slow tests have both."""
+    """The quickest of these: without images, and on one device each."""
     one, two = tmp_path / "one", tmp_path / "two"
     mbjax.generate(data_config, one, 10, images=False)
     ended = run_command(
