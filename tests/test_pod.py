@@ -131,3 +131,9 @@ def test_a_full_disk_on_one_host_ends_both_with_its_reason(dataset, bucket, stor
         assert "000001.episodes" in host.stderr
         assert "Traceback" not in host.stderr
     assert not list(bucket.glob("shards/*.json"))
+
+
+@pytest.mark.slow
+def test_two_hosts_bake_what_one_generates(dataset, tmp_path):
+    assert result_of(run_command("convert", dataset.folder, tmp_path, devices=1))["episodes"] == 10
+    assert mbjax.Dataset(tmp_path).manifest.digest == dataset.manifest.digest

@@ -33,7 +33,7 @@ def watched_read(self, picks):
 def signalling_check(self):
     reached.append(0)
     if len(reached) == int(at) and jax.process_index() == jax.process_count() - 1:
-        self.finish()
+        self._manager.wait_until_finished()
         os.kill(os.getpid(), getattr(signal, name))
     check(self)
 

@@ -46,10 +46,7 @@ class Checkpoints:
     def save(self, step: int, state: TrainState) -> None:
         with self._saving():
             self._manager.save(step, args=_arguments(ocp.args.StandardSave, state), force=True)
-
-    def finish(self) -> None:
-        with self._saving():
-            self._manager.wait_until_finished()
+        self.step = step
 
     def check(self) -> None:
         """Raises the error of a save that has failed in the background."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from etils import epath
 
+from mbjax.core import hosts
 from mbjax.core.config import checked, differences, from_plain, record, to_plain
 from mbjax.core.episode import Episode
 from mbjax.core.errors import InputError
@@ -68,19 +69,21 @@ def convert(
             item = _recast(simulator, item, data.manifest.source["seed"], number) if changes & PLACES else item
             return _reworded(simulator, item) if changes & SIZES else item
 
-        with claim_folder(out, settings, f"{SHARDS}/*.json") as folder:
+        with claim_folder(out, settings, f"{SHARDS}/*.json") as folder, hosts.failing_together():
             writer, total = DatasetWriter(folder, simulator.embodiment, has_images=True), len(data)
             episode_bytes = least_bytes_per_episode(simulator, True, data.steps / total)
             while (done := writer.episodes) < total:
                 require_room(folder, total - done, episode_bytes)
-                shard = list(map(load, range(done, min(done + config.shard_episodes, total))))
+                first = done + hosts.index() * config.shard_episodes
+                shard = list(map(load, range(first, min(first + config.shard_episodes, total))))
                 assets = {name: part for item in shard for name, part in scene_parts(item.scene).items()}
                 frames = frame_records(
                     simulator, config.jpeg, shard, lambda place: progress("convert", writer.episodes + place, total)
                 )
                 episodes = [item.episode for item in shard]
-                episode_bytes = writer.write_shard(episodes, assets, frames, data.manifest.tally) / len(shard)
-            writer.finish(settings)
+                written_bytes = writer.write_shards_together(episodes, assets, frames, data.manifest.tally)
+                episode_bytes = written_bytes / (writer.episodes - done)
+            hosts.on_leader("finishing the data set", lambda: writer.finish(settings))
             progress("convert", total, total)
         return Converted(
             episodes=writer.episodes,

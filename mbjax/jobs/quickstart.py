@@ -5,6 +5,7 @@ import dataclasses
 import jax
 from etils import epath
 
+from mbjax.core import hosts
 from mbjax.core.config import Count, checked, record, to_plain
 from mbjax.core.folders import claim_folder
 from mbjax.core.progress import Progress, silent
@@ -45,6 +46,7 @@ class Quickstarted:
 @checked
 def quickstart(config: QuickstartConfig, out: epath.PathLike, *, progress: Progress = silent) -> Quickstarted:
     """Generates, trains and exports. Then it scores the export and two controls, all in the same unseen scenes."""
+    hosts.require_one("quickstart")
     settings = {"job": "quickstart", "config": to_plain(config)}
     with (
         Stopwatch() as watch,

@@ -86,11 +86,15 @@ def start_state(trainer: Trainer, start: Start) -> TrainState:
     layout, policy = by_name(trainer.layout.weights), start.policy
     loaded = start.load(layout)
     fresh = [name for name in layout if name not in loaded]
-    if loaded and (missed := sorted({group_of(name) for name in trainer.frozen.intersection(fresh)})):
-        raise InputError(
-            f"The group {missed[0]!r} is frozen, but these would stay random, since nothing was loaded for them: "
-            f"{_layers(trainer.frozen.intersection(fresh))}. See OptimizerConfig.frozen and LoraConfig.groups."
+    if random := trainer.frozen.intersection(fresh):
+        message = (
+            f"The group {group_of(min(random))!r} is frozen, but these would stay random: {_layers(random, layout)}."
         )
+        if loaded:
+            raise InputError(
+                f"{message} Nothing was loaded for them. See OptimizerConfig.frozen and LoraConfig.groups."
+            )
+        logger.warning(message)
     counts = (sum(layout[name].size for name in names) for names in (layout, loaded, fresh, trainer.frozen))
     logger.info("The policy has {:,} parameters: {:,} loaded, {:,} new, and {:,} frozen.".format(*counts))
     if loaded and (new := [name for name in fresh if not is_adapter(name)]):

@@ -85,6 +85,8 @@ def train(
             state = start_state(trainer, start) if start else checkpoints.restore(trainer.layout)
         rate = _take_steps(config, trainer, state, (parts, held_out), run, checkpoints, watch, progress)
         loss = hosts.on_leader("the last loss", lambda: read_log(run)[-1]["loss"])
+    if checkpoints.step < config.steps:
+        raise Terminated(f"Asked to stop. Step {checkpoints.step} is saved, and the same command resumes from it.")
     return Trained(
         step=config.steps,
         loss=loss,
@@ -137,18 +139,16 @@ def _take_steps(
             saving = ending or stopping or step % config.checkpoint_every == 0
             due = [monitor for monitor in watching if not stopping and (ending or step % monitor.every == 0)]
             if saving or due or step % config.log_every == 0:
-                values = meter.read(step, feed.waited_s)
-                with meter.paused():
-                    for monitor in due:
-                        values |= monitor.measure(state.best_weights)
-                log.write(step, values, flush=saving)
+                log.write(step, values := meter.read(step, feed.waited_s), flush=saving)
                 progress("train", step, config.steps, f"loss {values['loss']:.4f}")
                 checkpoints.check()
-            if saving:
+            if saving:  # Before the monitors, which may take longer than a scheduler waits.
                 checkpoints.save(step, state)
-            if stopping and not ending:
-                checkpoints.finish()
-                raise Terminated(f"Asked to stop. Step {step} is saved, and the same command resumes from it.")
+            for monitor in due:
+                with meter.paused():
+                    log.write(step, monitor.measure(state.best_weights), flush=True)
+            if stopping:
+                break
     return meter.samples_per_second
 
 

@@ -24,9 +24,12 @@ UPLOAD_EVERY_S = 60
 
 
 def read_log(run: epath.Path) -> list[dict[str, float]]:
-    """The rows that are whole. A killed run may leave half of one at the end."""
+    """A row for each step, joining its lines. A killed run may leave half a line at the end."""
     text = (run / LOG).read_text() if (run / LOG).exists() else ""
-    return [json.loads(line) for line in text.split("\n")[:-1]]
+    rows: dict[int, dict[str, float]] = {}
+    for line in map(json.loads, text.split("\n")[:-1]):
+        rows.setdefault(line["step"], {}).update(line)
+    return list(rows.values())
 
 
 class TrainLog:
