@@ -84,7 +84,7 @@ def test_twenty_steps_equal_ten_a_kill_and_ten_more_bit_for_bit(run, dataset, tm
 def test_a_lost_host_ends_the_other_and_the_last_checkpoint_stays(run, dataset, tmp_path):
     arguments = run / "settings.json", dataset.folder, tmp_path, "SIGKILL", 4, "MeshConfig.fsdp = 2"
     left, lost = run_script(WATCHED, *arguments, host_timeout_s=60)
-    assert (lost.status, latest_step(tmp_path)) == (-9, 30)
+    assert (lost.status, latest_step(tmp_path)) == (-9, 30), left.stderr
     assert left.status
     assert any(reason in left.stderr for reason in ("Gave up waiting", "another task died", "Lost contact"))
     assert mbjax.train(mbjax.train_config(str(run / "settings.json")), [dataset.folder], tmp_path).step == 60

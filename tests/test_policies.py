@@ -64,7 +64,6 @@ def test_each_small_preset_cuts_its_loss_fivefold_on_eight_fixed_samples(kind, d
     while len(losses) < steps and (len(losses) < 3 or np.mean(losses[-3:]) > before / 6):
         state, metrics = trainer.step(state, batch, trainer.tick(len(losses)))
         losses.append(float(metrics.loss))
-        print(kind, len(losses), losses[-1], flush=True)
     after = float(trainer.validation_loss(state.weights, batch, 0))
     print(f"{kind}/small: from {before:.3f} to {after:.3f} in {len(losses)} steps")
     assert after < before / 5

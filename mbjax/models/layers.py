@@ -7,21 +7,20 @@ from typing import Literal
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Bool, Float, Int, Key
+from jaxtyping import Array, Float, Int, Key
 
 from mbjax.core.arrays import AnyArray
+from mbjax.models.kernels import Heads, Mask, mix, product
 
 Tokens = Float[Array, "batch token width"]
-Heads = Float[Array, "batch token head head_width"]
 Memory = tuple[Array, Array]  # Keys and values.
 Positions = Int[AnyArray, "#batch token"]
 Precision = Literal["float32", "bfloat16"]  # Of activations. Weights are trained and stored in float32.
 
 WIDEN, NARROW = ("embed", "hidden"), ("hidden", "embed")  # Axis names, which `core.mesh` maps to devices.
-FUSED_TOKENS = 256  # From this length on, writing attention's scores to memory is what takes the time.
 
 
-class Dense(nnx.Linear):
+class Dense(nnx.Module):
     """A linear layer, to which `lora` may add a low-rank adapter."""
 
     def __init__(
@@ -34,15 +33,17 @@ class Dense(nnx.Linear):
         dtype: Precision,
         rngs: nnx.Rngs,
     ) -> None:
-        xavier, metadata = nnx.initializers.xavier_uniform(), {"axes": axes, "rounded": True}
-        super().__init__(
-            inputs, outputs, use_bias=bias, dtype=dtype, kernel_init=xavier, kernel_metadata=metadata, rngs=rngs
-        )
+        kernel = nnx.initializers.xavier_uniform()(rngs.params(), (inputs, outputs))
+        self.kernel, self.dtype = nnx.Param(kernel, axes=axes, rounded=True), dtype
+        self.bias = nnx.Param(nnx.initializers.zeros(rngs.params(), (outputs,))) if bias else None
         self.lora: Callable[[Array], Array] | None = nnx.data(None)
 
-    def __call__(self, inputs: AnyArray, out_sharding: None = None) -> Array:
-        outputs = super().__call__(inputs)
-        return outputs if self.lora is None else outputs + self.lora(inputs.astype(outputs.dtype))
+    def __call__(self, inputs: AnyArray) -> Array:
+        inputs = inputs.astype(self.dtype)
+        outputs = product(inputs, self.kernel[...])
+        if self.bias is not None:
+            outputs += self.bias[...].astype(self.dtype)
+        return outputs if self.lora is None else outputs + self.lora(inputs)
 
 
 def learned_table(rows: int, width: int, std: float, rngs: nnx.Rngs) -> nnx.Param:
@@ -68,22 +69,6 @@ def rotate(heads: Heads, positions: Positions, base: float) -> Heads:
 
 def dropout(x: Array, rate: float, key: Key[Array, ""] | None) -> Array:
     return x if key is None or not rate else jnp.where(jax.random.bernoulli(key, rate, x.shape), 0, x / (1 - rate))
-
-
-def mix(query: Heads, memory: Memory, mask: Bool[AnyArray, "#batch #token context"] | None) -> Heads:
-    """Scaled dot-product attention. Groups of query heads may share a key head."""
-    device, width = jax.local_devices()[0], query.shape[-1]
-    fused = (
-        mask is None
-        and query.dtype == jnp.bfloat16
-        and query.shape[1] >= FUSED_TOKENS
-        and width in range(8, 129, 8)
-        and jax.device_count() == 1
-        and "NVIDIA" in device.device_kind
-        and float(device.compute_capability) >= 8
-    )
-    mask = None if mask is None else mask[:, None]
-    return jax.nn.dot_product_attention(query, *memory, mask=mask, implementation="cudnn" if fused else "xla")
 
 
 class Attention(nnx.Module):
@@ -121,11 +106,11 @@ class Attention(nnx.Module):
         self,
         x: Tokens,
         memory: Memory,
-        mask: Bool[AnyArray, "#batch #token context"] | None = None,
+        mask: Mask | None = None,
         positions: Positions | None = None,
     ) -> Tokens:
         query = self._place(self._split(self.query(x)), self.query_norm, positions)
-        return self.output(mix(query, memory, mask).reshape(*x.shape[:2], -1))
+        return self.output(mix(query, *memory, mask).reshape(*x.shape[:2], -1))
 
     def _split(self, x: Array) -> Heads:
         return x.reshape(*x.shape[:2], -1, self.head_width)
@@ -154,5 +139,5 @@ class FeedForward(nnx.Module):
         self.up, self.down = linear(inputs, hidden), linear(hidden, outputs, NARROW)
 
     def __call__(self, x: Float[Array, "*batch inputs"]) -> Float[Array, "*batch outputs"]:
-        activate = getattr(jax.nn, self.activation)
-        return self.down(activate(self.up(x)) if self.gate is None else activate(self.gate(x)) * self.up(x))
+        active = getattr(jax.nn, self.activation)((self.gate or self.up)(x).astype(jnp.float32))
+        return self.down(active if self.gate is None else active * self.up(x))

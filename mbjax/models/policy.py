@@ -81,6 +81,7 @@ class Policy:
 
     def weight_layout(self, mesh: AnyMesh, rounded: bool = False) -> Weights:
         """The shape, type and sharding of each weight. If `rounded`, kernels have the type in which they are used."""
+        rounded = rounded and jax.default_backend() != "cpu"  # There XLA would widen them again for every query.
         return weight_layout(self._abstract, mesh, self.config.model.precision if rounded else None)
 
     def with_weights(self, weights: Weights) -> "Policy":

@@ -6,8 +6,9 @@ from jaxtyping import Array, Float, Int, Key
 
 from mbjax.core.arrays import AnyArray
 from mbjax.core.config import Count, record
+from mbjax.models.kernels import Mask
 from mbjax.models.layers import Attention, Dense, FeedForward, Precision, Tokens, learned_table
-from mbjax.models.transformer import SIGLIP, Mask, Transformer, TransformerConfig, make_norm
+from mbjax.models.transformer import SIGLIP, Transformer, TransformerConfig, make_norm
 from mbjax.models.vision import VisionConfig, VisionTransformer
 
 Embeddings = Float[Array, "batch width"]

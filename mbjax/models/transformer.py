@@ -8,15 +8,14 @@ import jax
 import jax.numpy as jnp
 import pydantic
 from flax import nnx
-from jaxtyping import Array, Bool, Float, Key
+from jaxtyping import Array, Float, Key
 
-from mbjax.core.arrays import AnyArray
 from mbjax.core.config import Count, Positive, record
 from mbjax.core.mesh import keep_rows_apart
+from mbjax.models.kernels import Mask
 from mbjax.models.layers import Attention, FeedForward, Memory, Positions, Precision, Tokens, dropout
 
 Layer = TypeVar("Layer", bound=nnx.Module)
-Mask = Bool[AnyArray, "#batch #token context"]
 
 SHALLOW = 4  # Up to this depth, layers are unrolled and keep their activations, which is faster.
 
