@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -18,7 +19,7 @@ from mbjax.jobs.feeding import examples_for
 from mbjax.jobs.starting import fit_spec
 from mbjax.models.policy import Policy
 
-BATCH, BATCHES, ROUNDS = 64, 30, 3
+BATCH, WARM_UP, BATCHES, ROUNDS = 64, 10, 40, 3
 
 reuse_freed_memory()  # As `train` does.
 dataset, config = mbjax.Dataset(sys.argv[1]), mbjax.train_config((sys.argv[2:] or ["molmobot/small"])[0])
@@ -33,25 +34,22 @@ def decode_all(_: int) -> None:
         simplejpeg.decode_jpeg(jpeg)
 
 
-def bare() -> None:
+def bare() -> Iterator:
     with ThreadPoolExecutor(usable_cores()) as pool:
-        list(pool.map(decode_all, range(BATCHES)))
+        yield from pool.map(decode_all, range(WARM_UP + BATCHES))
 
 
-def loader(cached_episodes: int) -> None:
+def loader(cached_episodes: int) -> Iterator:
     """With none cached, it is as if the data set were huge."""
     examples.CACHED_EPISODES = cached_episodes
-    for _ in load_batches(
-        examples_for(policy, [dataset], config.sampling), order, config.loader, BATCH, range(BATCHES)
-    ):
-        pass
+    source = examples_for(policy, [dataset], config.sampling)
+    return iter(load_batches(source, order, config.loader, BATCH, range(WARM_UP + BATCHES)))
 
 
 jobs = {"bare": bare, "loader": lambda: loader(4096), "loader_uncached": lambda: loader(0)}
 rates = {name: [] for name in jobs}
 for name, job in [*jobs.items()] * ROUNDS:
-    began = time.perf_counter()
-    job()
-    rates[name].append(BATCHES * len(jpegs) / (time.perf_counter() - began))
+    times = [time.perf_counter() for _ in job()]
+    rates[name].append(BATCHES * len(jpegs) / (times[-1] - times[WARM_UP - 1]))
 medians = {name: float(np.median(own)) for name, own in rates.items()}
 print(json.dumps({name: {"frames_per_second": own, "share": own / medians["bare"]} for name, own in medians.items()}))

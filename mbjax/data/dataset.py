@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import safetensors.numpy
@@ -51,7 +51,7 @@ class Dataset:
         return len(self.lengths)
 
     def __getitem__(self, episode: int) -> Episode:
-        return unpack_episode(self._episodes[range(len(self))[episode]])
+        return self.read(episode)
 
     def __iter__(self) -> Iterator[Episode]:
         return (self[episode] for episode in range(len(self)))
@@ -59,6 +59,10 @@ class Dataset:
     @property
     def steps(self) -> int:
         return int(self.first_steps[-1])
+
+    def read(self, episode: int, steps: Collection[str] | None = None) -> Episode:
+        """If `steps` names some arrays, it has only those, and no scene. That is quicker."""
+        return unpack_episode(self._episodes[range(len(self))[episode]], steps)
 
     def frames(self, episode: int, step: int) -> dict[str, UInt8[np.ndarray, "_height _width 3"]]:
         """What each camera saw before action `step`."""

@@ -23,6 +23,7 @@ from mbjax.data.sampling import Pick, SamplingConfig
 from mbjax.data.upsampling import step_weights
 
 CACHED_EPISODES = 4096
+NEEDED = ("state", "action", "phase", "camera_poses", "prop_poses")  # Of an episode's steps.
 POINT_FRAMES = 10  # A point prompt is taken from one of an episode's first so many.
 
 # From episodes, the steps of each, a seed for each and some cameras, to those cameras' frames.
@@ -119,9 +120,11 @@ class Examples:
         return 0, first_tag
 
     def _pictures(self, picks: Sequence[Pick], shots: Sequence[dict[int, tuple[str, int]]]) -> tuple[np.ndarray, ...]:
-        pictures = [np.zeros((len(picks), camera.height, camera.width, 3), np.uint8) for camera in self._cameras]
+        pictures = [np.empty((len(picks), camera.height, camera.width, 3), np.uint8) for camera in self._cameras]
         alike = collections.defaultdict(list)  # Rows that can be drawn in one call.
         for row, (pick, own) in enumerate(zip(picks, shots, strict=True)):
+            for slot in set(range(len(pictures))) - set(own):
+                pictures[slot][row] = 0
             cameras, steps = sorted({camera for camera, _ in own.values()}), sorted({step for _, step in own.values()})
             if pick.part in self.draws:
                 alike[pick.part, tuple(cameras), len(steps)].append((row, steps))
@@ -140,11 +143,11 @@ class Examples:
         return tuple(camera.seen(own) for camera, own in zip(self._cameras, pictures, strict=True))
 
     def _read_episode(self, part: int, number: int) -> _Digest:
-        episode, upsampling, distances_m = self.datasets[part][number], self.config.upsampling, {}
+        episode, upsampling, distances_m = self.datasets[part].read(number, NEEDED), self.config.upsampling, {}
         weights = step_weights(upsampling, self.form.embodiment, episode) if upsampling else np.ones(len(episode))
         if self.config.camera_choice == "farther" and "camera_poses" in episode.steps:
             offsets_m = episode.steps["camera_poses"][0, :, :3] - episode.steps["prop_poses"][0, 0, :3]
             names = self.datasets[part].embodiment.camera_names
             distances_m = dict(zip(names, np.linalg.norm(offsets_m, axis=1), strict=True))
         steps = {name: episode.steps[name] for name in ("state", "action")}
-        return _Digest(dataclasses.replace(episode, steps=steps, scene={}), weights.cumsum(), distances_m)
+        return _Digest(dataclasses.replace(episode, steps=steps), weights.cumsum(), distances_m)

@@ -1,6 +1,7 @@
 """The files of a data set. docs/formats.md describes them for other readers."""
 
 import json
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -68,8 +69,16 @@ def pack_episode(episode: Episode) -> bytes:
     return pack_arrays(arrays | {name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()})
 
 
-def unpack_episode(packed: bytes) -> Episode:
-    arrays = safetensors.numpy.load(packed)
+def unpack_episode(packed: bytes, steps: Collection[str] | None = None) -> Episode:
+    if steps is None:
+        arrays = safetensors.numpy.load(packed)
+    else:
+        wanted = {"instruction", "notes", *(f"steps/{name}" for name in steps)}
+        arrays = {
+            name: np.frombuffer(view["data"], _dtype(view["dtype"])).reshape(view["shape"])
+            for name, view in safetensors.deserialize(packed)
+            if name in wanted
+        }
 
     def under(prefix: str) -> dict[str, np.ndarray]:
         return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
@@ -80,3 +89,8 @@ def unpack_episode(packed: bytes) -> Episode:
 
 def pack_frames(jpegs: dict[str, bytes], points: np.ndarray) -> bytes:
     return pack_arrays({camera: np.frombuffer(jpeg, np.uint8) for camera, jpeg in jpegs.items()} | {POINTS: points})
+
+
+def _dtype(code: str) -> str:
+    """From safetensors' name to NumPy's: F32 is f4."""
+    return "bool" if code == "BOOL" else f"{code[0].lower()}{int(code[1:]) // 8}"

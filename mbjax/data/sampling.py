@@ -1,6 +1,5 @@
 """Which step of which episode each example is. Example n is a function of the seed and n alone."""
 
-import functools
 from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple, cast
 
@@ -14,6 +13,8 @@ from mbjax.core.language import MIN_PROBABILITY
 from mbjax.data.dataset import Dataset
 from mbjax.data.mixtures import Mixture, shares_of
 from mbjax.data.upsampling import UpsamplingConfig
+
+SHUFFLED = 2**16  # Grain takes up to milliseconds to place an item among fewer, so episodes are repeated up to this.
 
 Candidates = Annotated[tuple[str, ...], pydantic.Field(min_length=1)]
 
@@ -47,7 +48,7 @@ class Pick(NamedTuple):
 
 
 def pick_order(config: SamplingConfig, parts: Sequence[Part], seed: int) -> grain.MapDataset[Pick]:
-    """Endless, and in epochs: of steps, or of each data set's episodes."""
+    """Endless. Where every step counts alike, it goes in epochs."""
     if config.mixture is None and config.upsampling is None:
         starts = [part.dataset.first_steps[part.episodes.start : part.episodes.stop + 1] for part in parts]
         firsts = np.cumsum([0] + [own[-1] - own[0] for own in starts])
@@ -59,13 +60,7 @@ def pick_order(config: SamplingConfig, parts: Sequence[Part], seed: int) -> grai
 
         places = grain.MapDataset.range(firsts[-1]).shuffle(seed).repeat().map(find)
     else:
-        each = [
-            grain.MapDataset.range(part.episodes.start, part.episodes.stop)
-            .shuffle((seed + number) % 2**32)
-            .repeat()
-            .map(functools.partial(lambda number, episode: (number, episode, None), number))
-            for number, part in enumerate(parts)
-        ]
+        each = [_episodes(number, part.episodes, (seed + number) % 2**32) for number, part in enumerate(parts)]
         places = grain.MapDataset.mix(each, shares_of(config.mixture, [part.dataset for part in parts]).tolist())
     return places.map_with_index(lambda number, place: Pick(*place, (seed, number)))
 
@@ -73,3 +68,9 @@ def pick_order(config: SamplingConfig, parts: Sequence[Part], seed: int) -> grai
 def picks_of(order: grain.MapDataset[Pick], batch: int, size: int, rows: Sequence[int] | None = None) -> list[Pick]:
     """Row i of batch n is element n * size + i of the order, so a step is the whole data position."""
     return [cast(Pick, order[batch * size + row]) for row in rows or range(size)]
+
+
+def _episodes(part: int, episodes: range, seed: int) -> grain.MapDataset[tuple[int, int, None]]:
+    copies = max(SHUFFLED // len(episodes), 1)
+    shuffled = grain.MapDataset.range(copies * len(episodes)).shuffle(seed).repeat()
+    return shuffled.map(lambda number: (part, episodes[number % len(episodes)], None))

@@ -100,7 +100,9 @@ def test_sampled_shares_are_the_mixtures_whatever_the_sizes(write_dataset):
     datasets = [write_dataset(shards, name) for name, shards in (("a", [[9, 1]]), ("b", [[2]]), ("c", [[3] * 5]))]
     picks = picks_of(order_of(examples_of(datasets, SamplingConfig(mixture=(20, 45, 35)))), 3, 1000)
     np.testing.assert_allclose(np.bincount([pick.part for pick in picks]) / 1000, [0.2, 0.45, 0.35], atol=0.005)
-    np.testing.assert_allclose(np.bincount([pick.episode for pick in picks if pick.part == 0]), 100, atol=3)
+    np.testing.assert_allclose(
+        np.bincount([pick.episode for pick in picks if pick.part == 0]), 100, atol=21
+    )  # Three deviations.
 
 
 def test_a_named_mixture_knows_data_sets_by_their_tasks():
@@ -147,7 +149,7 @@ def test_two_hands_are_weighed_by_phase(embodiment):
 
 def test_steps_are_sampled_by_their_weights(write_dataset, monkeypatch):
     dataset = write_dataset([[3]])
-    monkeypatch.setattr(type(dataset), "__getitem__", lambda *_: with_a_retry())
+    monkeypatch.setattr(type(dataset), "read", lambda *_: with_a_retry())
     examples = examples_of([dataset], SamplingConfig(upsampling=UpsamplingConfig()))
     monkeypatch.setattr(examples, "_pictures", lambda *_: ())
     steps = examples.read(picks_of(order_of(examples), 0, 8000)).inputs.state[:, 0].astype(int)
