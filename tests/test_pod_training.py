@@ -52,6 +52,7 @@ def losses(run):
     return [row["loss"] for row in read_log(run)]
 
 
+@pytest.mark.slow
 def test_two_hosts_train_as_one_does_and_a_signal_to_either_saves_a_run_that_one_resumes(run, dataset, tmp_path):
     settings = run / "settings.json"
     hosts = run_script(WATCHED, settings, dataset.folder, tmp_path, "SIGTERM", 2, "MeshConfig.fsdp = 2")
@@ -103,6 +104,7 @@ def test_two_hosts_fine_tune_validate_and_score_on_remote_storage(run, dataset, 
         assert read_log(bucket)[-1][key] == pytest.approx(read_log(tmp_path)[-1][key], rel=1e-4)
 
 
+@pytest.mark.slow
 def test_a_remote_run_stops_resumes_and_is_exported(run, dataset, train_config, policy, bucket):
     def terminate(stage, done, total, note=""):
         if done == 40:

@@ -99,6 +99,7 @@ def simulator_for(policy: Policy, config: SimConfig, reference: bool = False) ->
     if sight.point_camera:
         config = dataclasses.replace(config, language=dataclasses.replace(config.language, point_prompts=True))
     simulator = new_simulator(config, reference, looks=True)
+    policy.spec.embodiment.seeing(()).require_same(simulator.embodiment.seeing(()), "the policy", "the config")
     absent = set(sight.optional_cameras) - set(simulator.embodiment.camera_names)
     wanted = set(policy.embodiment.camera_names) - absent
     if wanted - set(simulator.embodiment.camera_names):

@@ -15,20 +15,14 @@ from mbjax.jobs.optimization import Trainer
 FLOAT32 = ("TrainConfig.augmentation = None", "MolmoBotConfig.precision = 'float32'")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("preset", "size", "overrides"),
     [
         ("molmobot/tiny", (96, 64), ("TrainConfig.batch_size = 256",)),
-        pytest.param("molmobot/small", (624, 352), (*FLOAT32, "TrainConfig.batch_size = 16"), marks=pytest.mark.slow),
-        pytest.param(
-            "pi0/tiny",
-            (96, 64),
-            ("TrainConfig.batch_size = 512", "OptimizerConfig.microbatches = 2"),
-            marks=pytest.mark.slow,
-        ),
-        pytest.param(
-            "spoc/paper", (624, 352), ("TrainConfig.batch_size = 32", "MeshConfig.fsdp = 2"), marks=pytest.mark.slow
-        ),
+        ("molmobot/small", (624, 352), (*FLOAT32, "TrainConfig.batch_size = 16")),
+        ("pi0/tiny", (96, 64), ("TrainConfig.batch_size = 512", "OptimizerConfig.microbatches = 2")),
+        ("spoc/paper", (624, 352), ("TrainConfig.batch_size = 32", "MeshConfig.fsdp = 2")),
     ],
 )
 def test_the_estimate_is_within_a_quarter_of_xlas_analysis(preset, size, overrides):

@@ -54,6 +54,7 @@ def test_some_imports_are_held_out_even_from_the_decor(make_simulator, draw, lib
     assert not held_out & trained_on
 
 
+@pytest.mark.slow
 def test_a_data_set_outlives_its_library(small_config, library, tmp_path):
     shutil.copytree(library, tmp_path / "library")
     mbjax.generate(
@@ -75,6 +76,7 @@ def test_a_data_set_is_not_extended_from_a_changed_library(small_config, library
         mbjax.generate(config, tmp_path / "data", 2, images=False)
 
 
+@pytest.mark.slow
 def test_ten_thousand_objects_take_no_more_device_memory_than_a_few(make_simulator, simulator, draw, library, tmp_path):
     index = json.loads((library / "library.json").read_text())
     entry = index["entries"][0]

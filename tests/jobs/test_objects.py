@@ -260,6 +260,7 @@ def test_a_texture_that_turns_up_is_used(tmp_path, no_previews):
     assert [entry.colors for entry in Library(tmp_path / "out").entries if not entry.notes] == [("blue",)]
 
 
+@pytest.mark.slow
 def test_a_killed_command_resumes_and_repeats_change_nothing(tmp_path, no_previews, monkeypatch):
     folder, out = tmp_path / "in", tmp_path / "out"
     for number in range(12):

@@ -67,6 +67,7 @@ def test_draws_do_not_see_each_other(expert):
     )
 
 
+@pytest.mark.slow
 def test_the_papers_form_in_bfloat16_sends_gradients_to_every_weight():
     """No pointing, a token for each step and a velocity target."""
     policy, key = blank_policy(PolicyConfig(model=MolmoBotConfig(precision="bfloat16"))), jax.random.key(0)

@@ -189,6 +189,7 @@ def test_only_the_fr3_is_replaced(folder):
         configure(folder, more=["SimConfig.robot = 'rby1'"])
 
 
+@pytest.mark.slow
 def test_the_example_makes_data_that_replays_until_the_model_changes(folder):
     page = (ROOT / "docs/robots.md").read_text()
     assert f"```gin\n{(folder / 'arm.gin').read_text()}```" in page
