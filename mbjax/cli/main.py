@@ -35,6 +35,13 @@ class _Messages(logging.Handler):
         stderr.print(kind + record.getMessage())
 
 
+def _quiet_orbax() -> None:
+    """A failed save gets its one message. Orbax would also log it, and so would the writes that it abandons."""
+    logging.getLogger("absl").addFilter(lambda record: not record.exc_info)
+    report = sys.unraisablehook
+    sys.unraisablehook = lambda event: None if str(event.exc_value) == "Event loop is closed" else report(event)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     app = cyclopts.App(
         name="mbjax",
@@ -58,6 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     logger.handlers = [_Messages()]
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    _quiet_orbax()
     try:
         app.meta(arguments)
     except (InputError, OSError) as error:

@@ -58,7 +58,9 @@ class Checkpoints:
         try:
             yield
         except Exception as error:
-            reason = textwrap.shorten(str(error), 300)
+            reason = (
+                str(error).partition(" [")[0].rpartition('": ')[2]
+            )  # TensorStore names each layer before the cause.
             raise OSError(f"Cannot save a checkpoint in {self._folder}. The last whole one stays. {reason}") from None
 
 

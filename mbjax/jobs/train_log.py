@@ -10,8 +10,10 @@ from typing import Any, Self
 
 import jax
 import numpy as np
-import tensorboardX
 from etils import epath
+from tensorboardX.event_file_writer import EventsWriter
+from tensorboardX.proto import event_pb2
+from tensorboardX.summary import scalar
 
 from mbjax.core import hosts, remote
 from mbjax.core.errors import InputError
@@ -49,8 +51,12 @@ class TrainLog:
             rows = [row for row in read_log(self._run) if row["step"] <= self._step]
             write_whole(self._folder / LOG, "".join(json.dumps(row) + "\n" for row in rows))
             self._lines = self._open.enter_context((self._folder / LOG).open("a"))
-            events = tensorboardX.SummaryWriter(str(self._folder / EVENTS), purge_step=self._step + 1)
-            self._events = self._open.enter_context(events)
+            (self._folder / EVENTS).mkdir(exist_ok=True)
+            # Unlike a SummaryWriter, it has no thread in which an error would go unseen.
+            self._events = EventsWriter(str(self._folder / EVENTS / "events"))
+            self._open.callback(self._events.close)
+            restart = event_pb2.SessionLog(status=event_pb2.SessionLog.START)  # TensorBoard then drops the later steps.
+            self._events.write_event(event_pb2.Event(step=self._step + 1, session_log=restart))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -65,13 +71,11 @@ class TrainLog:
         self._lines.write(json.dumps({"step": step, **values}) + "\n")
         self._lines.flush()
         for name, value in values.items():
-            self._events.add_scalar(name, value, step)
+            self._events.write_event(event_pb2.Event(wall_time=time.time(), step=step, summary=scalar(name, value)))
+        self._events.flush()
         if self._folder != self._run and (flush or time.monotonic() - self._uploaded_s > UPLOAD_EVERY_S):
-            self._events.close()  # Nothing else waits for its queue. The next event starts a new file.
-            for file in [file for file in pathlib.Path(self._folder, EVENTS).rglob("*") if file.is_file()]:
-                unique = f".{step}" * file.name.startswith("events.")  # Their own names change only once a second.
-                write_whole(self._run / f"{file.relative_to(self._folder)}{unique}", file.read_bytes())
-                file.unlink()
+            for file in filter(pathlib.Path.is_file, pathlib.Path(self._folder, EVENTS).rglob("*")):
+                write_whole(self._run / file.relative_to(self._folder), file.read_bytes())
             write_whole(self._run / LOG, (self._folder / LOG).read_bytes())
             self._uploaded_s = time.monotonic()
 

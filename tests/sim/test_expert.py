@@ -10,7 +10,10 @@ import mbjax
 from mbjax.core.control import Failure
 from mbjax.sim import poses
 
-PRESETS = [f"fr3/{task}" for task in ("pick", "place", "place_fixed_height", "place_next_to", "place_color")]
+PRESETS = [
+    *(f"fr3/{task}" for task in ("pick", "place", "place_fixed_height")),
+    *(pytest.param(f"fr3/place_{task}", marks=pytest.mark.slow) for task in ("next_to", "color")),
+]
 IDLE, OPEN, PREGRASP, GRASP, CLOSE, LIFT, PREPLACE, PLACE, RETREAT, HOME = range(10)  # The paper's stored ids.
 PICKING = [PREGRASP, GRASP, CLOSE, LIFT]
 PLACING = [*PICKING, PREPLACE, PLACE, OPEN, RETREAT, HOME, IDLE]
