@@ -37,7 +37,8 @@ class _Messages(logging.Handler):
 
 def _quiet_orbax() -> None:
     """A failed save gets its one message. Orbax would also log it, and so would the writes that it abandons."""
-    logging.getLogger("absl").addFilter(lambda record: not record.exc_info)
+    for name in ("absl", "asyncio"):
+        logging.getLogger(name).addFilter(lambda record: not record.exc_info)
     report = sys.unraisablehook
     sys.unraisablehook = lambda event: None if str(event.exc_value) == "Event loop is closed" else report(event)
 
