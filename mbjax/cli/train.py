@@ -38,8 +38,12 @@ def run(
     own = [f"TrainConfig.{name} = {value}" for name, value in settings.items() if value is not None]
     training = mbjax.train_config(config, *gin, *own)
     if dry_run:
-        run_job(lambda _: mbjax.dry_run(training, [*data], devices), as_json)
+        run_job(lambda _: mbjax.dry_run(training, [*data], devices), as_json, _with_plain_shapes)
     elif out is None or devices is not None:
         raise mbjax.InputError("Training needs --out, and uses every device. --devices is for --dry-run.")
     else:
         run_job(lambda progress: mbjax.train(training, [*data], out, init=init, progress=progress), as_json)
+
+
+def _with_plain_shapes(needs: dict) -> dict:
+    return needs | {"batch": {name: "x".join(map(str, shape)) for name, shape in needs["batch"].items()}}

@@ -50,5 +50,6 @@ def test_train(run, dataset, tmp_path):
         assert tree_digest(mbjax.load_policy(out).weights) == tree_digest(mbjax.load_policy(unbroken).weights)
 
     often = ("--gin=TrainConfig.log_every = 5", "--gin=TrainConfig.checkpoint_every = 5")
-    arguments = ["train", run / "settings.json", "--data", dataset.folder, "--steps", 40, *often]
-    assert drill(Case(arguments, check_stopped, check_finished), tmp_path) == {"kill": KILLS, "fill_disk": FULL_DISKS}
+    arguments = ["train", run / "settings.json", "--data", dataset.folder, "--steps", 80, *often]
+    case = Case(arguments, check_stopped, check_finished, changes=90)
+    assert drill(case, tmp_path) == {"kill": KILLS, "fill_disk": FULL_DISKS}

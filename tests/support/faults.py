@@ -21,6 +21,7 @@ class Case(NamedTuple):
     # from a stopped job is right, and returns how far the job has come. The second asserts that the two are alike.
     check_stopped: Callable[..., int]
     check_finished: Callable[..., None]
+    changes: int = 12  # A fault waits for up to so many among the files. Enough must pass for the job to get somewhere.
 
 
 def drill(case, folder):
@@ -32,9 +33,11 @@ def drill(case, folder):
     assert _run(case, unbroken)[0] == 0
     span_s, out, reached, struck = time.monotonic() - began_s, next(outs), 0, collections.Counter()
     faults = rng.sample([_kill] * KILLS + [_fill_disk] * FULL_DISKS, KILLS + FULL_DISKS)
+    furthest = 0
     while faults:
         # Most of a short run is start-up, so most faults wait for the job to touch some files.
-        moment = (0, rng.uniform(0, span_s / 4)) if rng.random() < 0.2 else (rng.randint(1, 12), rng.expovariate(100))
+        early = rng.random() < 0.2
+        moment = (0, rng.uniform(0, span_s / 4)) if early else (rng.randint(1, case.changes), rng.expovariate(100))
         status, errors = _run(case, out, moment, faults[-1], rng)
         if status == 0:  # It got to the end first.
             case.check_finished(out, unbroken)
@@ -47,7 +50,9 @@ def drill(case, folder):
         before, reached = reached, case.check_stopped(out, unbroken)
         print(fault.__name__, "left", out.name, "at", reached)
         assert reached >= before
+        furthest = max(furthest, reached)
         struck[fault.__name__.strip("_")] += 1
+    assert furthest, "Every fault struck before there was anything to lose."
     status, errors = _run(case, out)
     assert status == 0, errors
     case.check_finished(out, unbroken)
