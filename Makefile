@@ -24,14 +24,14 @@ test-slow: install
 drill: install
 	$(BIN)/pytest -m drill -rP tests/drill
 
-# The peers get an environment of their own, since transformers needs an older tokenizers than ours.
-$(PEERS)/.installed: tests/peers/requirements.txt
-	$(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/python -m pip install --requirement $<
+# Each peer gets an environment of its own, since their pins clash with ours and with each other's.
+$(PEERS)/%/.installed: tests/peers/requirements/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --requirement $<
 	touch $@
 
-test-peers: install $(PEERS)/.installed
-	MBJAX_PEERS_PYTHON=$(PEERS)/bin/python $(BIN)/pytest --noconftest -rP tests/peers
+test-peers: install $(patsubst tests/peers/requirements/%.txt,$(PEERS)/%/.installed,$(wildcard tests/peers/requirements/*.txt))
+	MBJAX_PEERS=$(PEERS) $(BIN)/pytest --noconftest -rP tests/peers
 
 lint: install
 	$(BIN)/ruff check

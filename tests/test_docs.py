@@ -30,9 +30,11 @@ def settings(kind):
 
 def test_every_setting_is_documented_under_its_class():
     documented, kind = set(), None
-    for first, second in re.findall(r"^\|([^|]*)\|([^|]*)\|", (ROOT / "docs/configs.md").read_text(), re.MULTILINE):
-        kind = first.strip(" `") or kind
-        documented |= {(kind, field) for field in re.findall(r"`(\w+)`", second)}
+    pages = "\n".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    for table in re.findall(r"^\| Class \|.*?\n(?!\|)", pages, re.MULTILINE | re.DOTALL):
+        for first, second in re.findall(r"^\|([^|]*)\|([^|]*)\|", table, re.MULTILINE):
+            kind = first.strip(" `") or kind
+            documented |= {(kind, field) for field in re.findall(r"`(\w+)`", second)}
     fields = {
         field for field in settings(type(mbjax.quickstart_config())) if field[0] != "RobotConfig"
     }  # See robots.md.

@@ -1,13 +1,13 @@
 """Policies' backbones, filled by the loaders that `train` uses, against `transformers`. `make test-peers` runs this."""
 
 import dataclasses
-import os
 import pathlib
 import subprocess
 
 import jax
 import numpy as np
 import pytest
+from support import peers
 from support.checkpoints import write_tokenizer
 from support.policies import arm, blank_policy, random_batch
 
@@ -23,14 +23,14 @@ from mbjax.models.pretrained.weights import LAYER, Tensor, load_weights, within
 from mbjax.models.spec import PolicyConfig
 
 PEERS_PYTHON, SCRIPT = (
-    os.environ.get("MBJAX_PEERS_PYTHON"),
+    peers.python("transformers"),
     pathlib.Path(__file__).with_name("transformers_backbones.py"),
 )
 RELATIVE_ERROR = 1e-3
 TEXT = "Put the Crème brûlée in bowl no. 3"
 SMOLVLM, SIGLIP2 = "HuggingFaceTB/SmolVLM-256M-Instruct", "google/siglip2-base-patch16-256"
 
-pytestmark = pytest.mark.skipif(PEERS_PYTHON is None, reason="run by `make test-peers`")
+pytestmark = peers.needed
 
 
 @pytest.fixture(scope="module")

@@ -1,19 +1,19 @@
 """Real weights against `transformers`, from raw pixels and strings. `make test-peers` runs this."""
 
-import os
 import pathlib
 import subprocess
 
 import numpy as np
 import pytest
+from support import peers
 
 from mbjax.models.pretrained.image_text import ImageTextModel
 
-PEERS_PYTHON = os.environ.get("MBJAX_PEERS_PYTHON")
+PEERS_PYTHON = peers.python("transformers")
 RELATIVE_ERROR = 1e-3  # The vectors have unit length, so their distance is a relative error.
 TEXTS = ["a red ball", "A Green  BALL.", "the blue ball, please!", "", "crème brûlée 杯子", "very " * 80 + "long"]
 
-pytestmark = pytest.mark.skipif(PEERS_PYTHON is None, reason="run by `make test-peers`")
+pytestmark = peers.needed
 
 
 def balls(height, width):
