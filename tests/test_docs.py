@@ -35,10 +35,7 @@ def test_every_setting_is_documented_under_its_class():
         for first, second in re.findall(r"^\|([^|]*)\|([^|]*)\|", table, re.MULTILINE):
             kind = first.strip(" `") or kind
             documented |= {(kind, field) for field in re.findall(r"`(\w+)`", second)}
-    fields = {
-        field for field in settings(type(mbjax.quickstart_config())) if field[0] != "RobotConfig"
-    }  # See robots.md.
-    assert fields == documented
+    assert set(settings(type(mbjax.quickstart_config()))) == documented
 
 
 @pytest.mark.parametrize("page", ["docs/policies.md", "docs/training.md"])
