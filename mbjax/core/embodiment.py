@@ -11,6 +11,35 @@ from mbjax.core.config import Count, Positive, differences, record, to_plain
 from mbjax.core.errors import InputError
 from mbjax.core.fisheye import Fisheye
 
+Meaning = Literal[
+    "gripper",
+    "joint_position",
+    "joint_delta",
+    "joint_velocity",
+    "tool_position",
+    "tool_rotation_6d",
+    "tool_euler",
+    "tool_position_delta",
+    "tool_euler_delta",
+    "tool_rotation_vector_delta",
+    "base_velocity",
+    "other",
+]
+DESCRIPTIONS: dict[Meaning, str] = {
+    "gripper": "gripper, from open to closed",
+    "joint_position": "absolute joint position",
+    "joint_delta": "added to the joint as it is measured when the action runs",
+    "joint_velocity": "joint velocity, held for one period",
+    "tool_position": "absolute tool position in the base's frame",
+    "tool_rotation_6d": "one of the first two columns' values in the tool's rotation matrix, in the base's frame",
+    "tool_euler": "the tool's absolute roll, pitch or yaw about the base's fixed x, y and z",
+    "tool_position_delta": "the tool's move in one period, in the base's frame",
+    "tool_euler_delta": "the tool's turn in one period, as roll, pitch or yaw about the base's fixed x, y and z",
+    "tool_rotation_vector_delta": "the tool's turn in one period, as an axis in the base's frame times the angle",
+    "base_velocity": "the base's forward, leftward or turning velocity, in its own frame",
+    "other": "learned and returned as it is, with no meaning to mbjax",
+}
+
 
 @record
 class Camera:
@@ -33,16 +62,19 @@ class Camera:
 class Dimension:
     """One value of a state or an action.
 
-    A `joint_position` is absolute, and as an action it is the target of the state of the same name. A
-    `joint_delta` is added to that state as it is measured when the action runs. A `gripper` is open
-    at `low` and closed at `high`.
+    As an action, a `joint_position` is the target of the state of the same name, and a `joint_delta` or a
+    `joint_velocity` moves that state. A `gripper` is open at `low` and closed at `high`.
     """
 
     name: str
-    meaning: Literal["joint_position", "joint_delta", "gripper"]
+    meaning: Meaning
     unit: str
     low: float
     high: float
+
+    @property
+    def description(self) -> str:
+        return DESCRIPTIONS[self.meaning]
 
 
 @record
