@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from jaxtyping import Float
 
-from mbjax.core.arrays import AnyArray, floats
 from mbjax.core.embodiment import Dimension, Embodiment
+from mbjax.core.numeric import AnyArray, floats
 
 # `absolute` leaves the robot's actions as they are. `delta` takes each joint target from the joints measured at its own
 # step, and `chunk_relative` from those measured at the chunk's start.

@@ -2,18 +2,16 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-Tree = TypeVar("Tree")
+from mbjax.core.numeric import AnyArray as AnyArray
+from mbjax.core.numeric import floats as floats
 
-if TYPE_CHECKING:
-    AnyArray = Any  # A union would need narrowing at each use, though both sides serve.
-else:
-    AnyArray = jax.Array | np.ndarray
+Tree = TypeVar("Tree")
 
 
 def stack(trees: Sequence[Tree]) -> Tree:
@@ -49,10 +47,6 @@ def pad_rows(array: np.ndarray, rows: int, mode: Literal["zeros", "edge"] = "zer
     if mode == "edge":
         padded[len(array) :] = array[-1]
     return padded
-
-
-def floats(values: Any) -> np.ndarray:
-    return np.asarray(values, np.float32)
 
 
 def single_precision(array: np.ndarray) -> np.ndarray:

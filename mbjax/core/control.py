@@ -25,6 +25,8 @@ class Failure(enum.IntEnum):
     PASSED_THROUGH = 9
     STUCK = 10
     HIT_FURNITURE = 11
+    TIMEOUT = 12
+    SERVER_ERROR = 13
 
 
 class Command(NamedTuple):

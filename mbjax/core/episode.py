@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float, Int, UInt8
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.numeric import AnyArray
 
 Frames = Mapping[str, UInt8[AnyArray, "*batch height width 3"]]  # By camera.
 

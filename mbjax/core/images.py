@@ -1,20 +1,13 @@
-"""Frames are upright uint8 RGB everywhere. This is the one place that compresses them, or resizes them for a policy."""
+"""Frames are upright uint8 RGB everywhere. This is the one place that compresses them."""
 
 from typing import Annotated, Literal
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pydantic
 import simplejpeg
-from jaxtyping import Array, Float, UInt8
+from jaxtyping import UInt8
 
-from mbjax.core.arrays import AnyArray
 from mbjax.core.config import record
-from mbjax.core.errors import InputError
-
-# `stretch_aliased` skips the smoothing before it shrinks, as Molmo2 does. `pad` keeps the shape, between black bars.
-Resize = Literal["stretch", "stretch_aliased", "pad"]
 
 
 @record
@@ -31,18 +24,3 @@ def encode_jpeg(frame: UInt8[np.ndarray, "height width channel"], config: JpegCo
 
 def decode_jpeg(jpeg: bytes | np.ndarray, into: np.ndarray | None = None) -> UInt8[np.ndarray, "height width 3"]:
     return simplejpeg.decode_jpeg(jpeg, buffer=into)
-
-
-def prepare_images(
-    frames: UInt8[AnyArray, "*batch height width 3"], height: int, width: int, resize: Resize = "stretch"
-) -> Float[Array, "*batch {height} {width} 3"]:
-    """A model's input, in training and on the robot alike: resized, with values in [-1, 1]."""
-    if frames.dtype != np.uint8:
-        raise InputError(f"Frames must be uint8 from 0 to 255, not {frames.dtype}.")
-    scaled, batch, size = jnp.asarray(frames, jnp.float32) / 127.5 - 1, frames.shape[:-3], np.array([height, width])
-    inner = size
-    if resize == "pad":
-        inner = np.maximum(np.multiply(frames.shape[-3:-1], min(size / frames.shape[-3:-1])) + 1e-6, 1).astype(int)
-    resized = jax.image.resize(scaled, (*batch, *inner, 3), "bilinear", antialias=resize != "stretch_aliased")
-    bars = [(spare // 2, spare - spare // 2) for spare in size - inner]
-    return jnp.pad(resized.clip(-1, 1), [(0, 0)] * len(batch) + bars + [(0, 0)], constant_values=-1)

@@ -21,6 +21,10 @@ class SightConfig:
     optional_cameras: tuple[str, ...] = ()  # A data set or an observation may lack these, and they are then masked.
     point_camera: str | None = None  # Turns point prompts on.
 
+    @property
+    def remembers(self) -> bool:
+        return self.frames > 1 or self.point_camera is not None
+
     def slots(self, cameras: Sequence[str]) -> list[Slot]:
         """Camera by camera, the oldest frame first."""
         pointed = [] if self.point_camera is None else [self.point_camera]

@@ -50,8 +50,8 @@ class Backbone(Network[BackboneConfig]):
     def loss(self, batch: Batch, key: Key[Array, ""], dropout_key: Key[Array, ""] | None = None) -> Float[Array, ""]:
         return flow_loss(self.config.flow, self.denoiser(batch.inputs, dropout_key), batch.actions, batch.valid, key)
 
-    def sample(self, inputs: Inputs, key: Key[Array, ""]) -> Float[Array, "batch horizon action"]:
-        return flow_sample(self.config.flow, self.denoiser(inputs), (len(inputs.state), *self.sizes.chunk), key)
+    def sample(self, inputs: Inputs, keys: Key[Array, " batch"]) -> Float[Array, "batch horizon action"]:
+        return flow_sample(self.config.flow, self.denoiser(inputs), self.sizes.chunk, keys)
 
     def read(
         self, inputs: Inputs, mutual: Flags, dropout_key: Key[Array, ""] | None = None

@@ -40,9 +40,9 @@ def flow_loss(
 
 
 def flow_sample(
-    config: FlowConfig, denoise: Denoiser, shape: tuple[int, int, int], key: Key[Array, ""]
+    config: FlowConfig, denoise: Denoiser, shape: tuple[int, int], keys: Key[Array, " batch"]
 ) -> Float[Array, "batch horizon action"]:
-    """Euler steps from noise to a chunk."""
+    """Euler steps from noise to a chunk. Each row has its own key, so it is the same in any batch."""
 
     def euler(x: Draws, t: Float[Array, ""]) -> tuple[Draws, None]:
         prediction = denoise(x, jnp.full(x.shape[:2], t))
@@ -50,4 +50,5 @@ def flow_sample(
         return x + velocity / config.sampling_steps, None
 
     times = jnp.arange(config.sampling_steps) / config.sampling_steps
-    return jax.lax.scan(euler, jax.random.normal(key, shape)[:, None], times)[0][:, 0]
+    noise = jax.vmap(lambda key: jax.random.normal(key, (1, *shape)))(keys)
+    return jax.lax.scan(euler, noise, times)[0][:, 0]

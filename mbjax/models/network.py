@@ -11,9 +11,9 @@ from jaxtyping import Array, Float, Key
 
 from mbjax.core.config import Count, record
 from mbjax.core.episode import Batch, Inputs
-from mbjax.core.images import prepare_images
 from mbjax.models.families import FamilyName
 from mbjax.models.layers import FeedForward, Precision, Tokens, learned_table
+from mbjax.models.pixels import prepare_images
 from mbjax.models.pointing import Pointer, PointingConfig, PointTokens
 from mbjax.models.transformer import TransformerConfig
 from mbjax.models.vision import VisionConfig, VisionEncoder
@@ -57,7 +57,7 @@ class Network(nnx.Module, Generic[Config]):
         """The mean over the chunks' valid entries."""
 
     @abc.abstractmethod
-    def sample(self, inputs: Inputs, key: Key[Array, ""]) -> Float[Array, "batch horizon action"]: ...
+    def sample(self, inputs: Inputs, keys: Key[Array, " batch"]) -> Float[Array, "batch horizon action"]: ...
 
     def add_eyes(self, sizes: Sizes, width: int, marks: bool, rngs: nnx.Rngs) -> None:
         """With `marks`, a learned vector tells each camera's tokens from the others'."""

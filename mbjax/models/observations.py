@@ -1,10 +1,8 @@
 """Checks what a caller hands to a policy, once and on the host, and keeps the frames that it will want again."""
 
-import collections
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import jax
 import numpy as np
 from jaxtyping import Bool, Float
 
@@ -25,20 +23,26 @@ class Checked(NamedTuple):
 
 
 class History:
-    """One episode's earlier frames. Pass every query's observation through it, `execute` steps apart."""
+    """One episode's earlier frames. Pass every query's observation through it."""
 
     def __init__(self, sight: SightConfig, execute: int) -> None:
-        self._sight, self._stride, self._first = sight, max(sight.frame_gap // execute, 1), None
-        self._recent = collections.deque[Frames](maxlen=self._stride * (sight.frames - 1))
+        self._sight, self._execute, self._step = sight, execute, 0
+        self._first: Frames | None = None
+        self._recent: dict[int, Frames] = {}
 
-    def __call__(self, observation: Observation) -> Observation:
-        if self._sight.frames == 1 and self._sight.point_camera is None:
+    def __call__(self, observation: Observation, step: int | None = None) -> Observation:
+        """`step` counts the actions run in this episode. By default queries are `execute` steps apart."""
+        if not self._sight.remembers:
             return observation
-        images = jax.tree.map(np.array, dict(observation.images))  # A camera's driver may reuse its buffer.
-        self._first = self._first or images
-        past = list(self._recent)[len(self._recent) % self._stride :: self._stride]
-        self._recent.append(images)
-        return observation._replace(past=past, first=self._first)
+        step, gap = self._step if step is None else step, self._sight.frame_gap
+        images = {name: np.array(frames) for name, frames in observation.images.items()}  # Drivers reuse buffers.
+        self._first, self._step = self._first if step and self._first else images, step + self._execute
+        recent = {then: frames for then, frames in self._recent.items() if then < step} | {step: images}
+        wanted = range(step - gap * (self._sight.frames - 1), step + 1, gap)
+        found = [max(then for then in recent if then <= latest) for latest in wanted if min(recent) <= latest]
+        oldest = found[0] if len(found) == len(wanted) else 0
+        self._recent = {then: frames for then, frames in recent.items() if then >= oldest}
+        return observation._replace(past=[recent[then] for then in found[:-1]], first=self._first)
 
 
 def check_observation(

@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -14,13 +14,14 @@ from jaxtyping import Array, Float, Key
 from mbjax.core.actions import commanded, decode_actions
 from mbjax.core.episode import Batch, Inputs, Observation
 from mbjax.core.mesh import AnyMesh, weight_layout
+from mbjax.models.base import BasePolicy, Chunks
 from mbjax.models.bins import Bins
 from mbjax.models.groups import Weights
 from mbjax.models.lora import add_adapters, merge_adapters
 from mbjax.models.molmobot import MolmoBot, MolmoBotConfig
 from mbjax.models.network import Network, Sizes
 from mbjax.models.normalization import Normalizer
-from mbjax.models.observations import History, check_observation
+from mbjax.models.observations import check_observation
 from mbjax.models.pi0 import Pi0, Pi0Config
 from mbjax.models.prompts import Prompter
 from mbjax.models.spec import PolicySpec
@@ -28,13 +29,13 @@ from mbjax.models.spoc import Spoc
 from mbjax.models.tokenizer import FIRST_WORD, PublishedTokenizer, WordTokenizer
 
 
-class Policy:
+class Policy(BasePolicy):
     """`sample` is for using a policy, and `loss` for training one."""
 
     def __init__(self, spec: PolicySpec, weights: Weights = None, tokenizer: PublishedTokenizer | None = None) -> None:
         self.spec, self.weights, self.tokenizer = spec, weights, tokenizer
         self.config = config = spec.config
-        self.embodiment = commanded(spec.embodiment, config.action_mode)  # Says what the results of `sample` mean.
+        super().__init__(commanded(spec.embodiment, config.action_mode), config.execute, config.sight)
         self.slots = config.sight.slots(spec.embodiment.camera_names)
         self.prompter = Prompter(config, tokenizer or WordTokenizer(spec.vocabulary))
         fit = functools.partial(Normalizer.fit, grippers_by_limits=config.grippers_by_limits)
@@ -50,21 +51,22 @@ class Policy:
         return sum(leaf.size for leaf in jax.tree.leaves(self._abstract))
 
     def sample(
-        self, observation: Observation, seed: int = 0, rename: Mapping[str, str] | None = None
-    ) -> Float[np.ndarray, "*batch horizon action"]:
+        self, observation: Observation, seed: int | Sequence[int] = 0, rename: Mapping[str, str] | None = None
+    ) -> Chunks:
         """The next chunk of actions, in the embodiment's own units. Run the first `config.execute` and ask again.
 
-        `rename` maps the observation's names for cameras to the policy's.
+        `rename` maps the observation's names for cameras to the policy's. A batch may have a seed for each row.
         """
         images, seen, state, texts = check_observation(self.embodiment, self.config.sight, observation, rename or {})
         inputs = Inputs(images, state, self.prompter(texts, seen))
-        chunk = self.actions.restore(np.asarray(self._sample(self.weights, inputs, np.uint32(seed))))
+        seeds = np.broadcast_to(np.asarray(seed, np.uint32), len(state))
+        chunk = self.actions.restore(np.asarray(self._sample(self.weights, inputs, seeds)))
         chunk = decode_actions(self.embodiment, self.config.action_mode, chunk, state)
         return chunk[0] if isinstance(observation.instruction, str) else chunk
 
-    def history(self) -> History:
-        """A new episode's memory: `history(observation)` adds the earlier frames that this policy looks at."""
-        return History(self.config.sight, self.config.execute)
+    def admit(self, observation: Observation) -> Hashable:
+        checked = check_observation(self.embodiment, self.sight, observation, {})
+        return super().admit(observation), self.prompter(checked.instructions, checked.seen).ids.shape[1]
 
     def loss(self, weights: Weights, batch: Batch, key: Key[Array, ""], dropout: bool = False) -> Float[Array, ""]:
         """A pure function of a batch whose actions are in the policy's `action_mode`."""
@@ -88,6 +90,12 @@ class Policy:
         """A twin that shares all that this policy has compiled."""
         twin = copy.copy(self)
         twin.weights = weights
+        return twin
+
+    def with_text_tokens(self, tokens: int) -> "Policy":
+        """A twin that compiles one program for all instructions of up to so many tokens."""
+        twin, config = copy.copy(self), dataclasses.replace(self.config, text_tokens=tokens)
+        twin.prompter = Prompter(config, self.prompter.tokenizer)
         return twin
 
     def without_adapters(self) -> "Policy":
@@ -121,8 +129,8 @@ class Policy:
 def _sampler(graph: nnx.GraphDef, states: Normalizer) -> Any:
     """One compiled call. It holds no policy, so that a policy's weights are freed with it."""
 
-    def sample(weights: Weights, inputs: Inputs, seed: Array) -> Array:
-        return nnx.merge(graph, weights).sample(_normalize(states, inputs), jax.random.key(seed))
+    def sample(weights: Weights, inputs: Inputs, seeds: Array) -> Array:
+        return nnx.merge(graph, weights).sample(_normalize(states, inputs), jax.vmap(jax.random.key)(seeds))
 
     return jax.jit(sample)
 

@@ -48,7 +48,7 @@ class Spoc(Network[SpocConfig]):
     def loss(self, batch: Batch, key: Key[Array, ""], dropout_key: Key[Array, ""] | None = None) -> Float[Array, ""]:
         return self.bins.loss(self.scores(batch.inputs, dropout_key), batch.actions, batch.valid)
 
-    def sample(self, inputs: Inputs, key: Key[Array, ""]) -> Float[Array, "batch horizon action"]:
+    def sample(self, inputs: Inputs, keys: Key[Array, " batch"]) -> Float[Array, "batch horizon action"]:
         return self.bins.decode(self.scores(inputs), self.config.decoding)
 
     def scores(

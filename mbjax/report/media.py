@@ -26,10 +26,10 @@ def encode_video(frames: Iterable[Frame], period_s: float) -> bytes:
     zoom = -(-MIN_VIDEO_HEIGHT // len(first))
     with av.open(buffer, "w", format="mp4") as container:
         rate = fractions.Fraction(1 / period_s).limit_denominator(1000)
-        stream = container.add_stream("libx264", rate=rate, options={"preset": "veryfast"})
-        stream.height, stream.width = (side * zoom // 2 * 2 for side in first.shape[:2])  # The codec needs even sides.
+        height, width = (side * zoom // 2 * 2 for side in first.shape[:2])  # The codec needs even sides.
+        stream = container.add_stream("libx264", rate, {"preset": "veryfast"}, width=width, height=height)
         for frame in itertools.chain([first], frames):
-            large = frame.repeat(zoom, 0).repeat(zoom, 1)[: stream.height, : stream.width]
+            large = frame.repeat(zoom, 0).repeat(zoom, 1)[:height, :width]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(large, "rgb24")))
         container.mux(stream.encode())
     return buffer.getvalue()

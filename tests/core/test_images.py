@@ -5,7 +5,8 @@ import PIL.Image
 import pytest
 
 from mbjax import InputError
-from mbjax.core.images import JpegConfig, decode_jpeg, encode_jpeg, prepare_images
+from mbjax.core.images import JpegConfig, decode_jpeg, encode_jpeg
+from mbjax.models.pixels import prepare_images
 
 
 @pytest.mark.parametrize("channels", [3, 4])

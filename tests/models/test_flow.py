@@ -18,7 +18,9 @@ def test_a_perfect_denoiser_has_no_loss_and_samples_the_data(predicts):
 
     config = FlowConfig(predicts=predicts)
     assert flow_loss(config, perfect, CHUNKS, np.ones((500, 4), bool), KEY) < 1e-6
-    np.testing.assert_allclose(flow_sample(config, perfect, CHUNKS.shape, KEY), CHUNKS, atol=1e-5)
+    np.testing.assert_allclose(
+        flow_sample(config, perfect, CHUNKS.shape[1:], jax.random.split(KEY, len(CHUNKS))), CHUNKS, atol=1e-5
+    )
 
 
 def test_each_draw_has_its_own_noise_and_the_papers_times():

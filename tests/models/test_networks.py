@@ -10,10 +10,10 @@ from support.policies import blank_policy, random_batch
 
 import mbjax
 from mbjax import InputError, Observation
-from mbjax.core.images import prepare_images
 from mbjax.core.mesh import one_device_mesh
 from mbjax.core.sight import SightConfig
 from mbjax.models.observations import History, check_observation
+from mbjax.models.pixels import prepare_images
 from mbjax.models.pretrained.checkpoint import Checkpoint
 from mbjax.models.tokenizer import PublishedTokenizer
 

@@ -130,6 +130,6 @@ def test_pi0_samples_the_same_chunk(models, ask):
     }
     layout = by_name(policy.weight_layout(one_device_mesh())["expert"])
     policy.weights["expert"] = nested(load_weights(layout, checkpoint, expert, ["*"]))
-    inputs, key = random_batch(policy).inputs, jax.random.key(0)
-    theirs = ask("pi0", models / "pi0", inputs, noise=jax.random.normal(key, (2, 16, 8)))
-    assert_close("Pi0's actions", policy.network(policy.weights).sample(inputs, key), theirs["actions"])
+    inputs, keys = random_batch(policy).inputs, jax.random.split(jax.random.key(0))
+    theirs = ask("pi0", models / "pi0", inputs, noise=np.stack([jax.random.normal(key, (16, 8)) for key in keys]))
+    assert_close("Pi0's actions", policy.network(policy.weights).sample(inputs, keys), theirs["actions"])

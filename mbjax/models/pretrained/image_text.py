@@ -12,8 +12,8 @@ from PIL import Image
 
 from mbjax.core.arrays import AnyArray, pad_rows
 from mbjax.core.errors import InputError
-from mbjax.core.images import prepare_images
 from mbjax.core.mesh import one_device_mesh
+from mbjax.models.pixels import prepare_images
 from mbjax.models.pretrained.checkpoint import Checkpoint
 from mbjax.models.pretrained.siglip import load_siglip, read_config
 from mbjax.models.siglip import Embeddings, Siglip
