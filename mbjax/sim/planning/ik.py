@@ -12,6 +12,7 @@ from mbjax.sim.planning.chain import Chain, Frames, Postures, column, frames_of,
 
 DAMPING = 1e-4
 MAX_STEP_RAD = 0.5
+PURSUIT_ITERATIONS = 3
 MIN_SEEDS = 64  # In each round of a search.
 TOLERANCE_M, TOLERANCE_RAD = 1e-3, 1e-2
 
@@ -24,6 +25,16 @@ class Solution(NamedTuple):
 def solve_ik(chain: Chain, goal: SE3, start: Float[AnyArray, " dof"], iterations: int) -> Solution:
     """Joints within their limits, near `start`, that put the tool at the goal."""
     q, converged = refine(chain, frames_of(SE3(goal.wxyz_xyz[None])), jnp.asarray(start)[:, None], iterations)
+    return Solution(q[:, 0], converged[0])
+
+
+def pursue(chain: Chain, goal: SE3, start: Float[AnyArray, " dof"]) -> Solution:
+    """`solve_ik` for a control loop, whose goal may be out of reach.
+
+    The damping grows with the error, so that an arm stretched toward such a goal comes to rest.
+    """
+    goals = frames_of(SE3(goal.wxyz_xyz[None]))
+    q, converged = refine(chain, goals, jnp.asarray(start)[:, None], PURSUIT_ITERATIONS, caution=1)
     return Solution(q[:, 0], converged[0])
 
 
@@ -55,8 +66,8 @@ def search_ik(chain: Chain, goals: SE3, key: Key[Array, ""], rounds: int = 5, it
     return jax.lax.while_loop(unfinished, attempt, (jnp.array(0), nothing))[1]
 
 
-def refine(chain: Chain, goals: Frames, starts: Postures, iterations: int) -> Solution:
-    """`solve_ik` for a batch on the last axis."""
+def refine(chain: Chain, goals: Frames, starts: Postures, iterations: int, caution: float = 0) -> Solution:
+    """`solve_ik` for a batch on the last axis. `caution` times the squared error is added to the damping."""
     low, high = chain.limits[..., None]
 
     def improve(solution: Solution, _: None) -> tuple[Solution, None]:
@@ -65,7 +76,8 @@ def refine(chain: Chain, goals: Frames, starts: Postures, iterations: int) -> So
         # A joint that is pulled against its limit leaves the work to the others.
         pull = inner(jacobian, error[:, None])
         free = jnp.where(pull > 0, q < high, q > low)
-        step = shorten(_least_squares(jacobian * free[None], error), MAX_STEP_RAD)
+        damping = DAMPING + caution * inner(error, error)[None, None] if caution else DAMPING
+        step = shorten(_least_squares(jacobian * free[None], error, damping), MAX_STEP_RAD)
         # Judged before the last step, which can only help so near the goal. That saves a pass of kinematics.
         shift, turn = error[:3], error[3:]
         converged = (inner(shift, shift) < TOLERANCE_M**2) & (inner(turn, turn) < TOLERANCE_RAD**2)
@@ -113,7 +125,11 @@ def solve_positive(matrix: Float[Array, "n n batch"], vector: Float[Array, "n ba
     return jax.lax.fori_loop(0, len(vector), eliminate, jnp.hstack([matrix, vector[:, None]]))[:, -1]
 
 
-def _least_squares(jacobian: Float[Array, "6 dof batch"], motion: Float[Array, "6 batch"]) -> Float[Array, "dof batch"]:
+def _least_squares(
+    jacobian: Float[Array, "6 dof batch"],
+    motion: Float[Array, "6 batch"],
+    damping: Float[Array, "1 1 batch"] | float = DAMPING,
+) -> Float[Array, "dof batch"]:
     columns = jacobian.swapaxes(0, 1)
-    gram = inner(columns[:, None], columns[:, :, None]) + DAMPING * jnp.eye(6)[..., None]
+    gram = inner(columns[:, None], columns[:, :, None]) + damping * jnp.eye(6)[..., None]
     return inner(jacobian, solve_positive(gram, motion)[:, None])

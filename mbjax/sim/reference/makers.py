@@ -13,6 +13,7 @@ HELP = (
     "The reference simulator needs the makers' robot models. Set MBJAX_ROBOTS to a clone of MuJoCo Menagerie, "
     'or install mbjax with `pip install ".[reference]"`.'
 )
+BASE_JOINTS = ("base_x", "base_y", "base_yaw")
 
 
 class Counterpart(NamedTuple):
@@ -65,11 +66,37 @@ def fr3(robot: Robot) -> Maker:
 def unchanged(robot: Robot) -> Maker:
     """For a robot that has no other model than the one in use."""
     spec, same = robot.spec(), tuple(map(Counterpart, robot.joint_names))
-    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
+    _set_options(spec)
     links = {camera.parent.name: camera.parent.name for camera in spec.cameras}
     for camera in spec.cameras:
         spec.delete(camera)
     for geom in spec.geoms:
         geom.contype, geom.conaffinity = int(geom.group == COLLIDER_GROUP), 0
     return Maker(spec, same, same, links)
+
+
+def on_planar_joints(robot: Robot, theirs: mujoco.MjSpec, base: str, prefix: str) -> mujoco.MjSpec:
+    """A model in which the maker's `base` hangs from a root with no joint, on the two slides and the hinge of ours."""
+    for joint in map(robot.model.joint, BASE_JOINTS):
+        kind = mujoco.mjtJoint(joint.type.item())
+        theirs.body(base).add_joint(name=joint.name, type=kind, axis=joint.axis, range=joint.range)
+    spec = mujoco.MjSpec()
+    _set_options(spec)
+    # The settings that are left behind would each draw a warning.
+    for setting in ("solver", "iterations", "tolerance", "integrator", "cone", "impratio"):
+        setattr(theirs.option, setting, getattr(spec.option, setting))
+    theirs.visual.map.zfar, theirs.nuserdata = spec.visual.map.zfar, spec.nuserdata
+    spec.worldbody.add_body(name="root").add_frame().attach_body(theirs.body(base), prefix, "")
+    return spec
+
+
+def copy_servo(ours: mujoco.MjModel, number: int, spec: mujoco.MjSpec, name: str) -> None:
+    joint, servo = spec.joint(name), ours.actuator(number)
+    joint.armature, joint.damping[0] = ours.dof_armature[number], ours.dof_damping[number]
+    copy = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT, forcerange=servo.forcerange)
+    copy.set_to_position(kp=servo.gainprm[0], kv=-servo.biasprm[2], inheritrange=True)
+
+
+def _set_options(spec: mujoco.MjSpec) -> None:
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10

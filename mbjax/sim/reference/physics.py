@@ -20,6 +20,7 @@ from mbjax.sim.physics.c import count_warnings_as_faults
 from mbjax.sim.physics.contacts import prop_name, read_sensors
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
 from mbjax.sim.reference import makers
+from mbjax.sim.reference.ai_worker import ai_worker
 from mbjax.sim.reference.rby1 import rby1
 from mbjax.sim.reference.spec import add_contacts, add_looks, add_thing
 from mbjax.sim.robots.robot import Robot
@@ -29,7 +30,7 @@ from mbjax.sim.scenes.scene import Configuration, Scene
 STEP_S = 0.002
 
 
-MAKERS = {"fr3": makers.fr3, "rby1": rby1}
+MAKERS = {"fr3": makers.fr3, "rby1": rby1, "ai_worker": ai_worker}
 
 
 @dataclasses.dataclass

@@ -2,13 +2,12 @@
 
 import mujoco
 
-from mbjax.sim.reference.makers import Counterpart, Maker, model_path
+from mbjax.sim.reference.makers import BASE_JOINTS, Counterpart, Maker, copy_servo, model_path, on_planar_joints
 from mbjax.sim.robots.robot import Robot
 
 PREFIX = "rby1/"  # Before each of the maker's names.
 STROKE_M = 0.05
 WHEELS = ("wheel_fr", "wheel_fl", "wheel_rr", "wheel_rl")
-BASE_JOINTS = ("base_x", "base_y", "base_yaw")
 
 
 def _arm(side: str) -> tuple[Counterpart, ...]:
@@ -56,27 +55,10 @@ def rby1(robot: Robot) -> Maker:
     for wheel in WHEELS:
         for geom in theirs.body(f"{wheel}_link").geoms:
             geom.contype = 0
-    for joint in map(ours.joint, BASE_JOINTS):
-        kind = mujoco.mjtJoint(joint.type.item())
-        theirs.body("base").add_joint(name=joint.name, type=kind, axis=joint.axis, range=joint.range)
     theirs.body("ee_finger_l1").quat = (0, 0, 0, 1)
 
-    spec = mujoco.MjSpec()
-    # The settings that are left behind would each draw a warning.
-    for setting in ("solver", "iterations", "tolerance"):
-        setattr(theirs.option, setting, getattr(spec.option, setting))
-    theirs.visual.map.zfar, theirs.nuserdata = spec.visual.map.zfar, spec.nuserdata
-    spec.worldbody.add_body(name="root").add_frame().attach_body(theirs.body("base"), PREFIX, "")
-    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
+    spec = on_planar_joints(robot, theirs, "base", PREFIX)
     for number, counterpart in enumerate(JOINTS):
-        _copy_servo(ours, number, spec, counterpart.name)
+        copy_servo(ours, number, spec, counterpart.name)
     servos = tuple(item._replace(name=name) for item, name in zip(JOINTS, robot.joint_names, strict=True))
     return Maker(spec, JOINTS, servos, LINKS)
-
-
-def _copy_servo(ours: mujoco.MjModel, number: int, spec: mujoco.MjSpec, name: str) -> None:
-    joint, servo = spec.joint(name), ours.actuator(number)
-    joint.armature, joint.damping[0] = ours.dof_armature[number], ours.dof_damping[number]
-    copy = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT, forcerange=servo.forcerange)
-    copy.set_to_position(kp=servo.gainprm[0], kv=-servo.biasprm[2], inheritrange=True)

@@ -16,17 +16,17 @@ MAX_LEAD = 0.05  # In meters or radians, by which the RB-Y1's commands may lead 
 CROUCH_RAD = 0.738
 
 
-def _spec(name: str) -> mujoco.MjSpec:
+def packaged_spec(name: str) -> mujoco.MjSpec:
     return mujoco.MjSpec.from_string(pathlib.Path(__file__).with_name(f"{name}.xml").read_text())
 
 
 def _fr3() -> Robot:
-    spec, strokes_m = _spec("fr3"), {"left_finger": 0.0425, "right_finger": 0.0425}
+    spec, strokes_m = packaged_spec("fr3"), {"left_finger": 0.0425, "right_finger": 0.0425}
     arm = Arm(tuple(f"joint{i}" for i in range(1, 8)), tuple(strokes_m), "tool")
     joints = [Channel.joint(name, spec.joint(name).range) for name in arm.joints]
     return Robot(
         name="fr3",
-        spec=functools.partial(_spec, "fr3"),
+        spec=functools.partial(packaged_spec, "fr3"),
         arms=(arm,),
         home=dict(zip(arm.joints, (0, -0.7853, 0, -2.35619, 0, 1.57079, 0), strict=True)),
         start_noise=dict(zip(arm.joints, (0.025, 0.05, 0.075, 0.1, 0.125, 0.15, 0.175), strict=True)),
@@ -44,7 +44,7 @@ def _fr3() -> Robot:
 
 
 def _rby1() -> Robot:
-    spec, sides = _spec("rby1"), ("left", "right")
+    spec, sides = packaged_spec("rby1"), ("left", "right")
     arms = [
         Arm(tuple(f"{side}_arm_{i}" for i in range(7)), (f"{side}_finger_a", f"{side}_finger_b"), f"{side}_tool")
         for side in sides
@@ -66,7 +66,7 @@ def _rby1() -> Robot:
     wrists = [Mount(f"{side}_wrist", (0.015, 0.005, 0.01), (8, 4, 4), 4) for side in sides]
     return Robot(
         name="rby1",
-        spec=functools.partial(_spec, "rby1"),
+        spec=functools.partial(packaged_spec, "rby1"),
         arms=tuple(arms),
         home=home,
         start_noise=noise,

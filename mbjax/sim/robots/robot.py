@@ -153,8 +153,8 @@ class Robot:
             robot=self.name, period_s=period_s, cameras=cameras, state=self.states.dimensions, action=tuple(action)
         )
 
-    def state(self, joints: Joints) -> Float[AnyArray, " state"]:
-        """What the real robot would report."""
+    def state(self, joints: Joints, before: Joints | None = None) -> Float[AnyArray, " state"]:
+        """What the real robot would report. One that reports velocities also needs its joints of a period `before`."""
         return self.states.from_joints(joints)
 
     def action(self, targets: Joints, joints: Joints) -> Float[Array, " action"]:
@@ -162,12 +162,11 @@ class Robot:
         values = self.actions.from_joints(targets) - self.actions.deltas * self.actions.from_joints(joints)
         return self._turned(jnp.asarray(values), -joints[BASE_JOINTS - 1])
 
-    def servo_targets(
-        self, action: Float[AnyArray, " action"], joints: Joints, start: Joints
-    ) -> Float[Array, " joint"]:
+    def servo_targets(self, action: Float[AnyArray, " action"], joints: Joints, held: Joints) -> Float[Array, " joint"]:
+        """`held` are those of the period before, or the joints at the start."""
         values = self._turned(jnp.asarray(action), joints[BASE_JOINTS - 1])
         targets = self.actions.to_joints(values + self.actions.deltas * self.actions.from_joints(joints))
-        return jnp.where(self.actions.covered, targets, start)
+        return jnp.where(self.actions.covered, targets, held)
 
     @functools.cached_property
     def looks(self) -> dict[int, Asset]:
