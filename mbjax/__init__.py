@@ -6,6 +6,8 @@ Names are imported when first used, so `import mbjax` is quick and opens no devi
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from mbjax.core.compilation import avoid_faulty_sums
+
 if TYPE_CHECKING:
     from mbjax.cli.presets import data_config as data_config
     from mbjax.cli.presets import quickstart_config as quickstart_config
@@ -46,6 +48,9 @@ _MODULES = {
     "varied_instruction": "core.language",
     "load_policy": "models.storage",
 }
+
+
+avoid_faulty_sums()
 
 
 def __getattr__(name: str) -> Any:

@@ -1,9 +1,26 @@
-"""Keeps compiled programs between commands."""
+"""How programs are compiled, and kept between commands."""
 
+import importlib.metadata
 import os
 import pathlib
+import sys
+import warnings
 
 MAX_BYTES = 4 * 2**30
+FUSIONS = "--xla_cpu_experimental_ynn_fusion_type"
+
+
+def avoid_faulty_sums() -> None:
+    """On a CPU, jaxlib 0.10.2 and 0.11 hand sums to a library that gets some wrong and crashes on others.
+
+    See jax-ml/jax#39103 and #39257. XLA reads its flags once, when JAX is first used.
+    """
+    flags, jaxlib = os.environ.get("XLA_FLAGS", ""), next(iter(importlib.metadata.distributions(name="jaxlib")), None)
+    if FUSIONS in flags or not jaxlib or not jaxlib.version.startswith(("0.10.", "0.11.")):
+        return
+    os.environ["XLA_FLAGS"] = f"{flags} {FUSIONS}=-reduce".strip()
+    if (bridge := sys.modules.get("jax._src.xla_bridge")) and bridge.backends_are_initialized():
+        warnings.warn(f"Import mbjax before using JAX, or jaxlib {jaxlib.version} may crash on a CPU.", stacklevel=3)
 
 
 def cache_folder() -> pathlib.Path:
