@@ -17,6 +17,7 @@ from mbjax.core.folders import read_json
 
 T = TypeVar("T")
 Path = tuple[str, ...]
+PATHS = (pathlib.Path, pathlib.Path | None)
 
 
 def build_config(root: type[T], names: Sequence[str], kinds: tuple[str, ...], overrides: Iterable[str] = ()) -> T:
@@ -49,7 +50,7 @@ def build_config(root: type[T], names: Sequence[str], kinds: tuple[str, ...], ov
 
 
 def _value(binding: Binding, kind: type) -> Any:
-    if typing.get_type_hints(kind)[binding.field] is pathlib.Path and isinstance(binding.value, str):
+    if typing.get_type_hints(kind)[binding.field] in PATHS and isinstance(binding.value, str):
         return str(binding.folder / pathlib.Path(binding.value).expanduser())
     return binding.value
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
 from mbjax.core.episode import Episode
 
-Wording = Literal["pick", "place", "next_to", "open", "push", "pull"]
+# A key of `TEMPLATES`, or the templates of a user's task. Episodes store it, so training needs no task's code.
+Wording = str | Sequence[str]
 Phrases = Sequence[tuple[str, float]]  # Ways to refer to one object, each with its probability.
 
 MIN_PROBABILITY, WORDS_PER_FOLD = 0.1, 4
@@ -22,7 +22,7 @@ def _each(pattern: str, *words: str) -> tuple[str, ...]:
 _INTO = ("in", "on", "in or on")
 _BESIDE = ("next to", "near")
 # Groups of templates. The first of all is the plain instruction. {0} is the target, and {1} its partner.
-TEMPLATES: dict[Wording, tuple[tuple[str, ...], ...]] = {
+TEMPLATES: dict[str, tuple[tuple[str, ...], ...]] = {
     "pick": (_each("* the {0}", "Pick up", "Lift", "Grab", "Take", "Get"),),
     "place": (
         _each("Pick up the {0} and place it * the {1}", *reversed(_INTO)),
@@ -68,7 +68,7 @@ TEMPLATES: dict[Wording, tuple[tuple[str, ...], ...]] = {
 
 
 def plain_instruction(wording: Wording, names: Sequence[str]) -> str:
-    return TEMPLATES[wording][0][0].format(*names)
+    return _fill(_groups(wording)[0][0], names)
 
 
 def point_tag(name: str, point: Sequence[float]) -> str:
@@ -85,13 +85,13 @@ def split_points(instruction: str) -> tuple[str, list[tuple[float, float]]]:
 
 def varied_instruction(rng: np.random.Generator, episode: Episode, min_probability: float = MIN_PROBABILITY) -> str:
     """Section 6 of MolmoBot: likely and short phrases, in any template, in either case, with or without stops."""
-    wording, names = episode.notes["wording"], []
+    groups, names = _groups(episode.notes["wording"]), []
     for options in episode.notes["phrases"].values():
         likely = [phrase for phrase, share in options if share > min_probability] or [phrase for phrase, _ in options]
         weights = np.exp(-np.array([len(phrase.split()) for phrase in likely]) / WORDS_PER_FOLD)
         names.append(likely[rng.choice(len(likely), p=weights / weights.sum())])
-    group = TEMPLATES[wording][rng.integers(len(TEMPLATES[wording]))]
-    text = group[rng.integers(len(group))].format(*names)
+    group = groups[int(rng.integers(len(groups)))]
+    text = _fill(group[int(rng.integers(len(group)))], names)
     text = text.lower() if rng.random() < 0.5 else text
     text = text.replace(".", "") if rng.random() < 0.5 else text
     return text + "".join(episode.instruction.partition(" <points")[1:])
@@ -100,5 +100,14 @@ def varied_instruction(rng: np.random.Generator, episode: Episode, min_probabili
 def sayable_texts(episode: Episode) -> list[str]:
     """Between them, these have every word of the episode's varied instructions."""
     phrases = [phrase for options in episode.notes.get("phrases", {}).values() for phrase, _ in options]
-    groups = TEMPLATES.get(episode.notes.get("wording"), ())
-    return phrases + [template.format("", "") for group in groups for template in group]
+    groups = _groups(episode.notes.get("wording", ()))
+    return phrases + [_fill(template, ("", "")) for group in groups for template in group]
+
+
+def _groups(wording: Wording) -> Sequence[Sequence[str]]:
+    return TEMPLATES[wording] if isinstance(wording, str) else [[template] for template in wording]
+
+
+def _fill(template: str, names: Sequence[str]) -> str:
+    """A template may come from a data set, and `str.format` would let it reach into objects."""
+    return re.sub(r"\{([01])\}", lambda place: names[int(place[1])], template)

@@ -11,7 +11,7 @@ from jaxtyping import Int, UInt8, UInt32
 from mbjax.core.config import suggest
 from mbjax.core.errors import InputError
 from mbjax.data.dataset import Dataset
-from mbjax.jobs.simulators import stored_simulator
+from mbjax.jobs.simulators import drawing_simulator
 from mbjax.sim.episodes import observed
 from mbjax.sim.scenes.restyling import Setting, fresh_draw
 from mbjax.sim.scenes.scene import Configuration
@@ -32,7 +32,7 @@ class LiveFrames:
 
     def __init__(self, dataset: Dataset | epath.PathLike) -> None:
         self.dataset = dataset if isinstance(dataset, Dataset) else Dataset(dataset)
-        simulator, self._read = stored_simulator(self.dataset), SceneReader(self.dataset.asset)
+        simulator, self._read = drawing_simulator(self.dataset), SceneReader(self.dataset.asset)
         self._stylist, self._photographer = simulator.stylist, simulator.photographer
         self._take = functools.lru_cache(CACHED_EPISODES)(self._prepare)
 

@@ -8,7 +8,7 @@ from jaxtyping import Float, Int, UInt8
 
 from mbjax.core.arrays import take
 from mbjax.data.dataset import Dataset
-from mbjax.jobs.simulators import stored_simulator
+from mbjax.jobs.simulators import drawing_simulator
 from mbjax.sim import poses
 from mbjax.sim.episodes import observed
 from mbjax.sim.render.renderer import as_bytes
@@ -33,7 +33,7 @@ class Views:
 
     def __init__(self, dataset: Dataset | epath.PathLike) -> None:
         self.dataset = dataset if isinstance(dataset, Dataset) else Dataset(dataset)
-        self._simulator, self._read = stored_simulator(self.dataset), SceneReader(self.dataset.asset)
+        self._simulator, self._read = drawing_simulator(self.dataset), SceneReader(self.dataset.asset)
 
     def __call__(self, episode: int, steps: slice | list[int] = np.s_[:]) -> dict[str, CameraView]:
         stored, filmer = self.dataset[episode], self._simulator.filmer
@@ -44,11 +44,8 @@ class Views:
         slots = np.where(among, slots % len(scene.props), -1)
         points, views = np.stack(list(map(self._simulator.points, shots))), {}
         for i, camera in enumerate(self.dataset.embodiment.cameras):
-            focal_px = camera.height / 2 / np.tan(scene.setup.cameras.fov_y_rad[i] / 2)
             pose = stored.steps["camera_poses"][steps, i]
-            intrinsics = np.array(
-                [[focal_px, 0, (camera.width - 1) / 2], [0, focal_px, (camera.height - 1) / 2], [0, 0, 1]]
-            )
+            intrinsics = scene.setup.cameras.matrices(camera.width, camera.height)[i]
             matrices = np.tile(np.eye(4), (len(pose), 1, 1))
             matrices[:, :3, :3], matrices[:, :3, 3] = poses.axes(pose) @ GL_FROM_CV, pose[:, :3]
             views[camera.name] = CameraView(

@@ -136,7 +136,8 @@ def pose_shot(robot: Robot, resting: Float[AnyArray, "thing 7"], rig: Rig, now: 
     world_from_links = poses.to_se3(rig.base_pose) @ link_poses(robot, now.joints)
     movers = jnp.vstack([poses.from_se3(world_from_links), now.prop_poses])
     things = jnp.where(rig.follows[:, None] >= 0, movers[rig.follows], resting)
-    return Shots(things, poses.from_se3(camera_poses(world_from_links, rig.cameras)), rig.cameras.fov_y_rad)
+    cameras = poses.from_se3(camera_poses(world_from_links, rig.cameras))
+    return Shots(things, cameras, rig.cameras.fov_y_rad, rig.cameras.intrinsics)
 
 
 def _changes(configurations: Configuration) -> tuple[Int[np.ndarray, " shot"], Int[np.ndarray, " shot"]]:

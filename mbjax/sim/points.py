@@ -37,7 +37,7 @@ def label_points(
 def head_point(robot: Robot, embodiment: Embodiment, scene: Scene) -> Float[np.ndarray, "2"] | None:
     """Where the target's first grasp lies in the first fisheye picture, from 0 to 1. None if it is out of view."""
     setup = scene.setup
-    for camera, link, pose, fov_y_rad in zip(embodiment.cameras, *setup.cameras, strict=True):
+    for camera, link, pose, fov_y_rad in zip(embodiment.cameras, *setup.cameras[:3], strict=True):
         if camera.lens:
             world_from_camera = poses.compose(
                 setup.base_pose, poses.compose(robot.posed(setup.joints).links[link], pose)

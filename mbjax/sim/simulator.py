@@ -17,6 +17,10 @@ from mbjax.core.devices import running_on, simulation_devices
 from mbjax.core.errors import InputError
 from mbjax.core.language import plain_instruction, point_tag
 from mbjax.core.threads import map_ahead
+from mbjax.sim.cells.calibration import Calibration
+from mbjax.sim.cells.cell import Cell
+from mbjax.sim.cells.config import CellConfig
+from mbjax.sim.cells.site import Site
 from mbjax.sim.filming import Filmer, Shot
 from mbjax.sim.physics.backends import fastest_backend, make_physics
 from mbjax.sim.physics.seam import Physics, PhysicsConfig
@@ -42,7 +46,8 @@ from mbjax.sim.tasks.expert import ExpertConfig
 from mbjax.sim.tasks.phrases import LanguageConfig, Scorer, weigh_phrases
 from mbjax.sim.tasks.planner import Planner
 from mbjax.sim.tasks.predicates import SuccessConfig
-from mbjax.sim.tasks.task import TASKS, TaskName
+from mbjax.sim.tasks.registry import TaskName
+from mbjax.sim.tasks.task import TASKS
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -64,6 +69,7 @@ class SimConfig:
     objects: ObjectsConfig = dataclasses.field(default_factory=ObjectsConfig)
     openings: OpeningsConfig = dataclasses.field(default_factory=OpeningsConfig)
     tabletop: TabletopConfig | None = None  # Takes the place of houses and their objects.
+    cell: CellConfig | None = None  # Takes the place of houses.
     randomization: RandomizationConfig = dataclasses.field(default_factory=RandomizationConfig)
     cameras: CameraConfig = dataclasses.field(default_factory=CameraConfig)
     language: LanguageConfig = dataclasses.field(default_factory=LanguageConfig)
@@ -77,12 +83,14 @@ class SimConfig:
             raise ValueError(f"RobotConfig takes the place of the FR3, not of {self.robot}. Start from an fr3 preset")
         if self.openings != OpeningsConfig() and not TASKS[self.task].jointed:
             raise ValueError(f"OpeningsConfig is for the open and door tasks, not for {self.task}")
-        for_houses = self.task, self.house, self.objects, self.randomization.texture_folder
-        if self.tabletop and for_houses != ("pick", HouseConfig(), ObjectsConfig(), None):
+        for_houses = TASKS[self.task].roles, self.house, self.objects, self.randomization.texture_folder
+        if self.tabletop and for_houses != (("target",), HouseConfig(), ObjectsConfig(), None):
             raise ValueError(
                 "TabletopConfig selects a bare table, which has only the pick task, and no use for HouseConfig, "
                 "ObjectsConfig or a texture folder"
             )
+        if self.cell:
+            self.cell.require_fit(self.tabletop, self.house, self.objects, self.cameras)
 
     @property
     def max_props(self) -> int:
@@ -108,7 +116,10 @@ class Simulator:
     def __init__(self, config: SimConfig, scorer: Scorer | None = None) -> None:
         self.config, self.scorer = config.resolved(), scorer
         self.robot, self.task = _robot(config), TASKS[config.task]
-        self.embodiment = self.robot.embodiment(config.physics.period_s, config.cameras.streams(self.robot))
+        self.site = Site(config.cell, self.robot, config.own_robot, config.randomization) if config.cell else None
+        self.calibration = Calibration(self.site, config.cameras) if self.site and self.site.config.cameras else None
+        cameras = self.calibration.streams if self.calibration else config.cameras.streams(self.robot)
+        self.embodiment = self.robot.embodiment(config.physics.period_s, cameras)
 
     @property
     def block_size(self) -> int:
@@ -138,9 +149,13 @@ class Simulator:
             source = Tabletop(config.tabletop, config.randomization)
         else:
             homes = Homes(config.house, Objects(config.objects), config.randomization)
-            source = Openings(homes, config.openings, task) if task.jointed else Worktops(homes, robot, task)
+            if self.site:
+                source = Cell(homes, self.site, task)
+            else:
+                source = Openings(homes, config.openings, task) if task.jointed else Worktops(homes, robot, task)
+        rules = config.success.rules()
         return SceneSampler(
-            source, robot, task, config.randomization, config.cameras, config.language, config.success.rules()
+            source, robot, task, config.randomization, config.cameras, config.language, rules, self.calibration
         )
 
     @functools.cached_property
@@ -162,8 +177,10 @@ class Simulator:
 
     @functools.cached_property
     def stylist(self) -> Stylist:
-        config = self.config
-        return Stylist(self.robot, len(self.task.named_roles), config.randomization, config.cameras, config.tabletop)
+        config, named = self.config, len(self.task.named_roles)
+        return Stylist(
+            self.robot, named, config.randomization, config.cameras, config.tabletop, self.site, self.calibration
+        )
 
     @functools.cached_property
     def photographer(self) -> Photographer:
@@ -233,8 +250,8 @@ def _own_robots() -> types.ModuleType:
 
 def _robot(config: SimConfig) -> Robot:
     robot = _own_robots().own_robot(config.own_robot) if config.own_robot else built_in_robot(config.robot)
-    if robot.mobile and config.tabletop:
-        raise InputError(f"TabletopConfig is for an arm on a pedestal, and {robot.name} is mobile.")
+    if robot.mobile and (place := config.tabletop or config.cell):
+        raise InputError(f"{type(place).__name__} is for an arm on a pedestal, and {robot.name} is mobile.")
     if not robot.mobile and (TASKS[config.task].jointed or config.base_frame != "world"):
         setting = "the open and door tasks" if TASKS[config.task].jointed else "base_frame"
         raise InputError(f"Only a mobile robot has a use for {setting}, and {robot.name} is not one.")

@@ -32,7 +32,7 @@ def test_fresh_cameras_differ_and_frame_the_target_while_mounts_stay(simulator, 
     setting, stored = simulator.stylist.study(scene, notes), scene.setup.cameras
     drawn = [simulator.stylist.style(setting, fresh_draw(seed, 0), [0, 1]).cameras for seed in range(20)]
     assert len({cameras.pose[0].tobytes() for cameras in drawn}) > 15
-    for link, pose, fov_y_rad in drawn:
+    for link, pose, fov_y_rad, _ in drawn:
         x, y, z = poses.apply(poses.invert(pose[0]), scene.props[0].pose[:3])
         assert max(abs(x) * 68 / 120, abs(y)) < -1.1 * z * np.tan(fov_y_rad[0] / 2)
         assert 64 <= np.degrees(fov_y_rad[0]) <= 72

@@ -67,7 +67,7 @@ def unchanged(robot: Robot) -> Maker:
     """For a robot that has no other model than the one in use."""
     spec, same = robot.spec(), tuple(map(Counterpart, robot.joint_names))
     _set_options(spec)
-    links = {camera.parent.name: camera.parent.name for camera in spec.cameras}
+    links = {body.name: body.name for body in spec.bodies[1:]}
     for camera in spec.cameras:
         spec.delete(camera)
     for geom in spec.geoms:

@@ -76,10 +76,13 @@ def add_looks(spec: mujoco.MjSpec, scene: Scene, mounts: Mapping[int, tuple[str,
         add_thing(spec, body, thing, number)
     for slot, handle in enumerate(scene.handles):
         add_thing(spec, spec.body(prop_name(slot)), handle, slot)
-    for i, (link, pose, fov_y_rad) in enumerate(zip(*scene.setup.cameras, strict=True)):
+    for i, (link, pose, fov_y_rad) in enumerate(zip(*scene.setup.cameras[:3], strict=True)):
         name, body_from_link = ("world", poses.upright()) if link == WORLD else mounts[link]
         pose = poses.compose(body_from_link, pose)
-        spec.body(name).add_camera(name=f"camera{i}", pos=pose[:3], quat=pose[3:], fovy=np.degrees(fov_y_rad))
+        camera = spec.body(name).add_camera(name=f"camera{i}", pos=pose[:3], quat=pose[3:], fovy=np.degrees(fov_y_rad))
+        if (intrinsics := scene.setup.cameras.intrinsics) is not None:
+            camera.sensor_size, camera.focal_length = (1, 1), intrinsics[i, :2]
+            camera.principal_length = -intrinsics[i, 2:]
     _add_lights(spec, scene)
 
 

@@ -39,6 +39,7 @@ class Shots(NamedTuple):
     things: Float[AnyArray, "shot thing 7"]
     cameras: Float[AnyArray, "shot camera 7"]
     fov_y_rad: Float[AnyArray, "shot camera"]
+    intrinsics: Float[AnyArray, "shot camera 4"] | None = None  # As `Cameras` has them.
 
 
 class Backdrop(NamedTuple):
@@ -139,8 +140,8 @@ class Renderer:
         return lights, self._look(stage, shots, job)
 
     def _cameras(self, shots: Shots) -> View:
-        view = jax.vmap(jax.vmap(functools.partial(camera_view, height=self.height)))
-        return view(to_se3(shots.cameras), shots.fov_y_rad)
+        view = jax.vmap(jax.vmap(functools.partial(camera_view, width=self.width, height=self.height)))
+        return view(to_se3(shots.cameras), shots.fov_y_rad, shots.intrinsics)
 
     def _look(self, stage: Stage, shots: Shots, job: Pass) -> Any:
         """Rasterizes each shot through each of its views."""

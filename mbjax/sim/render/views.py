@@ -23,8 +23,18 @@ def pinhole(world_from_eye: Float[Array, "3 4"], focal_px: Float[Array, ""]) -> 
     return View(clip_from_world, jnp.hstack([axes / scale, position]))
 
 
-def camera_view(world_from_camera: SE3, fov_y_rad: Float[Array, ""], height: int) -> View:
-    return pinhole(world_from_camera.as_matrix()[:3], height / 2 / jnp.tan(fov_y_rad / 2))
+def camera_view(
+    world_from_camera: SE3, fov_y_rad: Float[Array, ""], intrinsics: Float[Array, "4"] | None, width: int, height: int
+) -> View:
+    if intrinsics is None:
+        return pinhole(world_from_camera.as_matrix()[:3], height / 2 / jnp.tan(fov_y_rad / 2))
+    rows, columns = pinhole(world_from_camera.as_matrix()[:3], jnp.ones(()))
+    focal_px, offset_px = intrinsics.reshape(2, 2) * jnp.array([width, height])
+    across = columns[:, :2] / focal_px
+    return View(
+        rows.at[:2].set(focal_px[:, None] * rows[:2] + offset_px[:, None] * rows[2]),
+        columns.at[:, :2].set(across).at[:, 2].add(-(across * offset_px).sum(1)),
+    )
 
 
 def light_view(light: Float[Array, "3"], center: Float[Array, "3"], radius_m: float, side: int) -> View:

@@ -58,7 +58,7 @@ def draw_cameras(
     for mount in robot.mounts:
         camera = robot.model.camera(mount.name)
         link = camera.bodyid.item() - 1
-        pose = _jitter(rng, np.append(camera.pos, camera.quat), mount.shift_m, mount.turn_deg, config.noise)
+        pose = jitter_pose(rng, np.append(camera.pos, camera.quat), mount.shift_m, mount.turn_deg, config.noise)
         own.append((link, pose, camera.fovy.item() + config.noise * mount.fov_deg * rng.uniform(-1, 1)))
         if mount.lens and config.min_share:
             in_world = poses.compose(base_pose, poses.compose(posed.links[link], pose))
@@ -91,7 +91,7 @@ def _outside(
     rng: np.random.Generator, config: CameraConfig, kind: str, base_pose: poses.Pose, center: np.ndarray
 ) -> tuple[poses.Pose, float]:
     if kind == "shoulder":
-        return _jitter(rng, poses.compose(base_pose, BASE_FROM_SHOULDER), (0.05,) * 3, (8,) * 3, config.noise), 71
+        return jitter_pose(rng, poses.compose(base_pose, BASE_FROM_SHOULDER), (0.05,) * 3, (8,) * 3, config.noise), 71
     farthest_m, fov_deg, spread_deg = FREE[kind]
     distance, height, azimuth = rng.uniform((0.2, 0.05, 0), (farthest_m, 0.6, 2 * np.pi))
     position = center + np.array([distance * np.cos(azimuth), distance * np.sin(azimuth), height])
@@ -101,7 +101,7 @@ def _outside(
     )
 
 
-def _jitter(
+def jitter_pose(
     rng: np.random.Generator, pose: poses.Pose, shift_m: tuple[float, ...], turn_deg: tuple[float, ...], scale: float
 ) -> poses.Pose:
     return poses.compose(

@@ -13,6 +13,8 @@ from mbjax.core.arrays import floats, take
 from mbjax.core.errors import InputError
 from mbjax.sim import poses
 from mbjax.sim.assets.materials import Material
+from mbjax.sim.cells.calibration import Calibration
+from mbjax.sim.cells.site import COATS, PLAIN_ROOM, Site
 from mbjax.sim.houses.house import Room
 from mbjax.sim.render.stage import Lighting
 from mbjax.sim.robots.robot import Robot
@@ -68,6 +70,7 @@ def fresh_draw(seed: int, episode: int) -> Draw:
 class Stylist:
     """Loose objects keep their looks, since instructions name their colors, and the robot's cameras their mounts.
 
+    A cell's calibrated cameras are drawn again about their calibration.
     A door or drawer is painted with the furniture that it matches, or its color would give the target away.
     """
 
@@ -78,15 +81,25 @@ class Stylist:
         randomization: RandomizationConfig,
         cameras: CameraConfig,
         tabletop: TabletopConfig | None,
+        site: Site | None,
+        calibration: Calibration | None,
     ) -> None:
         self.robot, self.named, self.randomization, self.cameras = robot, named, randomization, cameras
         self._tabletop = Tabletop(tabletop, randomization) if tabletop else None
+        self._site, self._calibration = site, calibration
 
     def study(self, scene: Scene, notes: dict[str, Any]) -> Setting:
         setup, focus = scene.setup, scene.lighting.focus
         if table := self._tabletop:
             coats, bounds = np.r_[[KEPT] * len(scene.props), : len(scene.fixtures)], CAMERA_ROOM
             materials, lighting = table.materials, functools.partial(table.lighting, workspace=focus)
+        elif site := self._site:
+            # A room from a file comes last among the fixtures, and keeps its own looks.
+            coats = np.array(
+                [KEPT] * len(scene.props) + [*range(len(COATS))] + [KEPT] * len(scene.fixtures[len(COATS) :])
+            )
+            bounds = room_bounds(PLAIN_ROOM)
+            materials, lighting = site.materials, functools.partial(site.lighting, focus=focus)
         else:
             plan = _plan(house := int(notes["house"]))
             coats, room = _house_coats(plan, scene, notes), plan.rooms[notes["room"]]
@@ -99,8 +112,8 @@ class Stylist:
 
     def style(self, setting: Setting, draw: Draw, cameras: Sequence[int]) -> Style:
         """For the cameras of these numbers. One for which no place with a view is found stays where it was."""
-        own = Cameras(*(field[list(cameras)] for field in setting.cameras))
-        for place, camera in enumerate(cameras):
+        own = take(self._calibration.draw(draw) if self._calibration else setting.cameras, list(cameras))
+        for place, camera in enumerate(() if self._calibration else cameras):
             if camera < len(setting.cameras.link) - len(self.robot.mounts):
                 with contextlib.suppress(Rejected):
                     _, own.pose[place], own.fov_y_rad[place] = _outside_camera(self.cameras, setting, draw, camera)
@@ -109,12 +122,14 @@ class Stylist:
 
     def recast(self, setting: Setting, draw: Draw) -> tuple[Cameras, list[str], int]:
         """This config's outside cameras in place of the stored ones, their kinds, and how many found no view."""
+        if self._calibration:
+            raise InputError("The cameras of this data set are those of its cell, so only their size can change.")
         count = len(self.cameras.streams(self.robot)) - len(self.robot.mounts)
         found = [self._insist(setting, draw, number) for number in range(count)]
         kinds, places, fovs_rad, blind = zip(*found, strict=True) if found else [()] * 4
         outside = Cameras(np.full(count, WORLD, np.int32), floats(places).reshape(-1, 7), floats(fovs_rad))
         own = take(setting.cameras, slice(len(setting.cameras.link) - len(self.robot.mounts), None))
-        return Cameras(*map(np.concatenate, zip(outside, own, strict=True))), list(kinds), sum(blind)
+        return Cameras(*map(np.concatenate, zip(outside[:3], own[:3], strict=True))), list(kinds), sum(blind)
 
     def _insist(self, setting: Setting, draw: Draw, number: int) -> tuple[str, poses.Pose, float, bool]:
         """A recorded scene cannot be drawn again, so it gets more tries, and at last a camera that is not checked."""

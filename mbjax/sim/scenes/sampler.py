@@ -9,6 +9,7 @@ import numpy as np
 from mbjax.core.errors import InputError
 from mbjax.sim.assets import colliders
 from mbjax.sim.assets.things import placed_colliders
+from mbjax.sim.cells.calibration import Calibration
 from mbjax.sim.robots.robot import Posed, Robot
 from mbjax.sim.scenes.arrangement import Arrangement, Draw, Rejected, Source, Split
 from mbjax.sim.scenes.cameras import CameraConfig, draw_cameras
@@ -24,8 +25,10 @@ START_CLEARANCE_M = 0.04
 ADVICE = {
     "no_room_for_objects": "ask for fewer or smaller objects, or for a smaller gap_m",
     "no_receptacle_fits": "each receptacle is smaller than the objects, or cannot be painted for the color task",
-    "robot_collides": "raise mount_height_m",
+    "robot_collides": "raise mount_height_m, or move what stands near the robot",
     "not_visible": "lower CameraConfig.min_share",
+    "not_in_view": "check the cell's cameras with `mbjax cell`, or set CameraConfig.min_share = 0",
+    "no_room_on_table": "check that the cell's table is within reach, or ask for fewer or smaller objects",
     "ambiguous": "the objects are too alike to be told apart in words",
 }
 
@@ -46,6 +49,7 @@ class SceneSampler:
     cameras: CameraConfig
     language: LanguageConfig
     rules: Rules
+    calibration: Calibration | None = None  # Takes the place of `cameras`.
 
     def draw(self, split: Split, seed: int, number: int) -> Drawn:
         redrawn = collections.Counter[str]()
@@ -72,9 +76,13 @@ class SceneSampler:
         noise = config.start_joints * rng.uniform(-1, 1, robot.model.njnt) * robot.vector(robot.start_noise)
         posed = robot.posed(joints := np.clip(robot.vector(robot.home) + noise, *robot.limits))
         sightlines = self._check_start(arrangement, posed)
-        cameras, kinds = draw_cameras(
-            draw.stream("cameras"), self.cameras, robot, arrangement.base_pose, posed, sightlines
-        )
+        if self.calibration:
+            cameras, kinds = self.calibration.draw(draw), ()
+            self.calibration.require_view(cameras, sightlines)
+        else:
+            cameras, kinds = draw_cameras(
+                draw.stream("cameras"), self.cameras, robot, arrangement.base_pose, posed, sightlines
+            )
         dynamics, damping = draw_dynamics(config, draw, arrangement, len(joints))
         key = rng.integers(2**32, size=2, dtype=np.uint32)
         spans = {"observation delay": config.observation_delay_ticks, "action delay": config.action_delay_ticks}

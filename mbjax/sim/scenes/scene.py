@@ -23,6 +23,19 @@ class Cameras(NamedTuple):
     link: Int[AnyArray, "*batch camera"]
     pose: Float[AnyArray, "*batch camera 7"]
     fov_y_rad: Float[AnyArray, "*batch camera"]
+    # Of calibrated cameras: the focal lengths, and then how far right of and below the picture's center the optical
+    # axis lies, each as a share of the width or the height. None means square pixels about the center.
+    intrinsics: Float[AnyArray, "*batch camera 4"] | None = None
+
+    def matrices(self, width: int, height: int) -> Float[np.ndarray, "camera 3 3"]:
+        """OpenCV's, for pictures of this size. The top left pixel's center is at (0, 0)."""
+        size, matrices = np.array([width, height]), np.tile(np.eye(3), (len(self.link), 1, 1))
+        if self.intrinsics is None:
+            focal_px, offset_px = height / 2 / np.tan(self.fov_y_rad[:, None] / 2), 0
+        else:
+            focal_px, offset_px = self.intrinsics[:, :2] * size, self.intrinsics[:, 2:] * size
+        matrices[:, (0, 1), (0, 1)], matrices[:, :2, 2] = focal_px, (size - 1) / 2 + offset_px
+        return matrices
 
 
 class Dynamics(NamedTuple):

@@ -16,6 +16,7 @@ from mbjax.sim.scenes.scene import Dynamics, Hinges, Scene, Setup
 Arrays = dict[str, np.ndarray]
 GROUPS = ("props", "handles", "fixtures", "decor")
 AMOUNTS = ("texture_size_m", "gloss", "shininess")
+OPTIONAL: dict = {"setup/cameras/intrinsics": None}
 
 
 def scene_arrays(scene: Scene) -> Arrays:
@@ -57,7 +58,7 @@ class SceneReader:
             return tuple(map(Thing, parts(Asset, f"{group}/asset"), arrays[f"{group}/pose"], materials(group)))
 
         return Scene(
-            setup=from_named(Setup, arrays, "setup/"),
+            setup=from_named(Setup, OPTIONAL | arrays, "setup/"),
             props=things("props"),
             dynamics=from_named(Dynamics, arrays, "dynamics/"),
             hinges=from_named(Hinges, arrays, "hinges/"),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
 from mbjax.core.arrays import take
 from mbjax.sim import poses
@@ -55,11 +55,14 @@ class Sightlines:
         inside = ((self._room[0] < camera[:3]) & (camera[:3] < self._room[1])).all()
         if not inside or not framed[0, 0] or self._blockers.distances(camera[None, :3]).min() < LENS_ROOM_M:
             return np.zeros(len(framed))
-        hits = colliders.segments_hit(self._blockers.local(camera[None, :3]), self._ends, self._halves)
-        visible = framed & framed[:, :1] & ~(hits.reshape(-1, *framed.shape) & self._may_block).any(0)
+        visible = framed & framed[:, :1] & self.clear_from(camera[:3])
         # The outline's area times its distance, over the depth cubed, is its area on a picture at unit depth.
         outline = np.abs(((self.subjects[:, 0] - camera[:3])[..., None] * self._faces).sum(1)).sum(1)
         return FILL * visible.mean(1) * outline / np.maximum(depth_m[:, 0], 1e-3) ** 3 / (4 * slope**2 * aspect)
+
+    def clear_from(self, eye: Float[np.ndarray, "3"]) -> Bool[np.ndarray, "subject sample"]:
+        hits = colliders.segments_hit(self._blockers.local(eye[None]), self._ends, self._halves)
+        return ~(hits.reshape(-1, *self.subjects.shape[:2]) & self._may_block).any(0)
 
 
 class Start(NamedTuple):

@@ -15,7 +15,7 @@ from mbjax.sim.assets.meshes import Look
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.houses.draws import pick
 from mbjax.sim.houses.house import Room
-from mbjax.sim.robots.robot import Robot
+from mbjax.sim.robots.robot import Reach, Robot
 from mbjax.sim.scenes.arrangement import Arrangement, Draw, Rejected, Split
 from mbjax.sim.scenes.homes import Homes
 from mbjax.sim.scenes.placement import Placer, Spots, Stance, free_spots, place_base, room_bounds, spots_on
@@ -40,6 +40,7 @@ Reachable = Callable[[Spots, float], Bool[np.ndarray, " spot"]]  # With room to 
 class Worktops:
     def __init__(self, homes: Homes, robot: Robot, task: Task) -> None:
         self.homes, self.objects, self.robot, self.task, self.digest = homes, homes.objects, robot, task, homes.digest
+        self.stance = ON_WHEELS if robot.mobile else ON_A_PEDESTAL
 
     def arrange(self, draw: Draw) -> Arrangement:
         home, rng, mobile = self.homes.home(draw), draw.stream("layout"), self.robot.mobile
@@ -87,19 +88,13 @@ class Worktops:
             )
         mount_m = max(aim[2] + OBJECT_HEIGHT_M + rng.uniform(*self.homes.config.mount_height_m), MIN_MOUNT_M)
         base_pose = place_base(rng, room, boxes, aim, ON_A_PEDESTAL, mount_m, mount_m + reach.shoulder_m + 0.2)
-        base_from_world = poses.invert(base_pose)
-
-        def reachable(spots: Spots, height_m: float) -> np.ndarray:
-            local = poses.apply(base_from_world, spots)
-            return reach.holds(local) & reach.holds(local + np.array([0, 0, height_m + CARRY_M]))
-
-        return base_pose, reachable
+        return base_pose, within_reach(reach, base_pose)
 
     def _place_props(
         self, rng: np.random.Generator, split: Split, placer: Placer, base_pose: poses.Pose, reachable: Reachable
     ) -> tuple[list[Item], list[poses.Pose]]:
         base_from_world, config, gap_m = poses.invert(base_pose), self.objects.config, self.homes.config.gap_m
-        items, places, stance = self._cast(rng, split), [], ON_WHEELS if self.robot.mobile else ON_A_PEDESTAL
+        items, places, stance = self._cast(rng, split), [], self.stance
 
         def where(height_m: float, spacing_m: tuple[float, float] | None) -> Callable[[Spots], np.ndarray]:
             def allowed(spots: Spots) -> np.ndarray:
@@ -153,6 +148,16 @@ class Worktops:
                 plain = Material(tuple(0.08 + 0.87 * np.array(TASK_COLORS[color])))  # No paint is pure.
                 props[slot] = Named(props[slot].thing._replace(material=plain), props[slot].nouns, color)
         return tuple(props)
+
+
+def within_reach(reach: Reach, base_pose: poses.Pose) -> Reachable:
+    base_from_world = poses.invert(base_pose)
+
+    def reachable(spots: Spots, height_m: float) -> np.ndarray:
+        local = poses.apply(base_from_world, spots)
+        return reach.holds(local) & reach.holds(local + np.array([0, 0, height_m + CARRY_M]))
+
+    return reachable
 
 
 def _diagonal_m(item: Item) -> float:

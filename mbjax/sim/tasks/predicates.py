@@ -79,15 +79,15 @@ def placed_on(facts: Facts) -> Truth:
     supported = _carried(facts) | ((moved_m <= STILL_M) & (turned_rad <= STILL_RAD))
     before, now = (to_se3(poses[PARTNER]).rotation() for poses in _start_and_now(facts))
     upright = (now @ before.inverse()).as_matrix()[2, 2] >= jnp.cos(facts.layout.setup.rules.max_tilt_rad)
-    return supported & ~touched(facts) & _partner_stayed(facts) & upright
+    return supported & ~touched(facts) & partner_stayed(facts) & upright
 
 
 def placed_next_to(facts: Facts) -> Truth:
     """The target is released, on the same surface as its partner, and the boxes around the two are close."""
-    (low, high), (other_low, other_high) = _bounds(facts)[..., :2]
+    (low, high), (other_low, other_high) = bounds(facts)[..., :2]
     gap_m = jnp.linalg.norm(jnp.maximum(jnp.maximum(low - other_high, other_low - high), 0))
     resting = _points_up(facts.reading.contacts.surface_force, RESTING_DEG).all()
-    return resting & (gap_m <= facts.layout.setup.rules.max_gap_m) & ~touched(facts) & _partner_stayed(facts)
+    return resting & (gap_m <= facts.layout.setup.rules.max_gap_m) & ~touched(facts) & partner_stayed(facts)
 
 
 def opened(facts: Facts) -> Truth:
@@ -115,7 +115,7 @@ def _carried(facts: Facts) -> Truth:
     force = contacts.partner_force
     by_force = _points_up(force, CARRYING_DEG) & (force[2] >= rules.min_weight_share * weight)
 
-    target, partner = _bounds(facts)
+    target, partner = bounds(facts)
     center = target.mean(0)
     from_below = (contacts.partner_points[:, 2] < center[2]) & _points_up(contacts.partner_normals, CARRYING_DEG)
     over = ((partner[0] <= center) & (center <= partner[1]))[:2].all()
@@ -123,7 +123,7 @@ def _carried(facts: Facts) -> Truth:
     return by_force | (rules.lenient_support & (from_below.any() | (over & level)))
 
 
-def _partner_stayed(facts: Facts) -> Truth:
+def partner_stayed(facts: Facts) -> Truth:
     before, now = _start_and_now(facts)
     return jnp.linalg.norm(now[PARTNER, :3] - before[PARTNER, :3]) <= facts.layout.setup.rules.max_shift_m
 
@@ -137,7 +137,8 @@ def _partner_from_target(facts: Facts) -> SE3:
     return to_se3(now[PARTNER]).inverse() @ to_se3(now[TARGET])
 
 
-def _bounds(facts: Facts) -> Float[Array, "2 2 3"]:
+def bounds(facts: Facts) -> Float[Array, "2 2 3"]:
+    """The lowest and the highest corner of the box around the target, and then of that around its partner."""
     pair = take((facts.layout.prop_colliders, facts.reading.configuration.prop_poses), slice(PARTNER + 1))
     return prop_bounds(place_props(*pair))
 

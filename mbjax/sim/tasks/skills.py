@@ -56,18 +56,18 @@ class Route(NamedTuple):
 
 def pick(attempt: Attempt) -> Route:
     config, grasp = attempt.config, attempt.grasp
-    goal = _raised(grasp, config.lift_m)
+    goal = raised(grasp, config.lift_m)
     lift = Move(Phase.LIFT, goal, config.careful_m_s, config.settle_s, closed=True, carrying=True)
     # A mobile robot often comes from the side.
-    pregrasp = (_backed if attempt.robot.mobile else _raised)(grasp, config.pregrasp_m)
-    return Route([*_grasp(attempt, pregrasp), lift], goal)
+    pregrasp = (backed if attempt.robot.mobile else raised)(grasp, config.pregrasp_m)
+    return Route([*take_hold(attempt, pregrasp), lift], goal)
 
 
 def place_on(attempt: Attempt) -> Route:
     """Lets go over the middle of the partner, level with its top."""
     now = attempt.now
     across = now.props.translation()[PARTNER, :2] - now.props.translation()[TARGET, :2]
-    return _move_by(attempt, jnp.append(across, now.bounds[PARTNER, 1, 2] - now.bounds[TARGET, 0, 2]))
+    return move_by(attempt, jnp.append(across, now.bounds[PARTNER, 1, 2] - now.bounds[TARGET, 0, 2]))
 
 
 def place_next_to(attempt: Attempt) -> Route:
@@ -88,7 +88,7 @@ def place_next_to(attempt: Attempt) -> Route:
     free = (room_m > 0.003) & (inset_m > SPOT_INSET_M + halves[TARGET, :2].max() / 2)
     if reach := attempt.robot.reach:
         free &= reach.holds(now.root.inverse() @ (attempt.grasp.translation() + shifts))
-    return _move_by(attempt, shifts[(free + luck).argmax()])
+    return move_by(attempt, shifts[(free + luck).argmax()])
 
 
 def articulate(attempt: Attempt) -> Route:
@@ -108,7 +108,7 @@ def articulate(attempt: Attempt) -> Route:
     let_go = [Move(Phase.ARTICULATE, wait_s=config.settle_s, closed=True), Move(Phase.OPEN, wait_s=config.open_s)]
     away = goals[-1] @ SE3.from_translation(SO3.from_x_radians(swivel_rad) @ jnp.array([0, 0, -config.retreat_m]))
     retreat = Move(Phase.RETREAT, away, config.travel_m_s, config.settle_s, swivel_rad=swivel_rad)
-    return Route([*_grasp(attempt, _backed(grasp, config.pregrasp_m)), *arcs, *let_go, retreat], goals[-1])
+    return Route([*take_hold(attempt, backed(grasp, config.pregrasp_m)), *arcs, *let_go, retreat], goals[-1])
 
 
 def box_points(bounds: Float[Array, "2 3"]) -> Float[Array, "point 3"]:
@@ -117,39 +117,37 @@ def box_points(bounds: Float[Array, "2 3"]) -> Float[Array, "point 3"]:
     return bounds[0] + shares * (bounds[1] - bounds[0])
 
 
-def _grasp(attempt: Attempt, pregrasp: SE3) -> list[Move]:
-    """A mobile robot's first goal is reached by a planned motion."""
+def take_hold(attempt: Attempt, pregrasp: SE3) -> list[Move]:
+    """Goes to the grasp by way of `pregrasp`, and closes. A mobile robot gets there by a planned motion."""
     robot, config, now, grasp, detour = attempt
-    above = _raised(pregrasp, detour * DETOUR_M)
+    above = raised(pregrasp, detour * DETOUR_M)
     if robot.mobile:
         way = [Move(Phase.PREGRASP, joints=now.posture, duration_s=config.crouch_s), Move(Phase.PREGRASP, pregrasp)]
     else:
-        way = [
-            Move(Phase.PREGRASP, goal, config.travel_m_s) for goal in (_level_with(now.tool, above), above, pregrasp)
-        ]
+        way = [Move(Phase.PREGRASP, goal, config.travel_m_s) for goal in (level_with(now.tool, above), above, pregrasp)]
     close = Move(Phase.CLOSE, wait_s=config.close_s, closed=True)
     return [*way, Move(Phase.GRASP, grasp, config.careful_m_s, config.settle_s), close]
 
 
-def _move_by(attempt: Attempt, shift: Float[Array, "3"]) -> Route:
+def move_by(attempt: Attempt, shift: Float[Array, "3"]) -> Route:
     """Picks the target up and puts it down so far away. An arm on a pedestal then goes home."""
     robot, config, now, grasp, detour = attempt
     tallest_m = now.bounds[1:, 1, 2].max() - now.bounds[TARGET, 0, 2]
     rise_m = jnp.maximum(shift[2], 0) + config.preplace_m
-    lifted = _raised(grasp, jnp.maximum(rise_m, jnp.where(detour, tallest_m + 0.02, 0)))
+    lifted = raised(grasp, jnp.maximum(rise_m, jnp.where(detour, tallest_m + 0.02, 0)))
     goal = SE3.from_translation(shift) @ grasp
-    retreat = _backed(goal, config.retreat_m)
+    retreat = backed(goal, config.retreat_m)
     moves = [
-        *_grasp(attempt, _backed(grasp, config.pregrasp_m)),
+        *take_hold(attempt, backed(grasp, config.pregrasp_m)),
         Move(Phase.LIFT, lifted, config.careful_m_s, closed=True, carrying=True),
-        Move(Phase.PREPLACE, _level_with(goal, lifted), config.travel_m_s, closed=True, carrying=True),
+        Move(Phase.PREPLACE, level_with(goal, lifted), config.travel_m_s, closed=True, carrying=True),
         Move(Phase.PLACE, goal, config.careful_m_s, config.settle_s, closed=True, carrying=True),
         Move(Phase.OPEN, wait_s=config.open_s),
         Move(Phase.RETREAT, retreat, config.travel_m_s, config.settle_s),
     ]
     if not robot.mobile:
-        home, above = robot.vector(robot.home), _raised(retreat, detour * DETOUR_M)
-        over_home = _level_with(now.root @ tool_pose(now.chain, jnp.asarray(home[robot.chains[0]])), above)
+        home, above = robot.vector(robot.home), raised(retreat, detour * DETOUR_M)
+        over_home = level_with(now.root @ tool_pose(now.chain, jnp.asarray(home[robot.chains[0]])), above)
         moves += [
             Move(Phase.HOME, above, config.travel_m_s),
             Move(Phase.HOME, choose(detour, over_home, above), config.travel_m_s),
@@ -158,14 +156,14 @@ def _move_by(attempt: Attempt, shift: Float[Array, "3"]) -> Route:
     return Route([*moves, Move(Phase.IDLE, wait_s=config.idle_s)], goal)
 
 
-def _raised(pose: SE3, height_m: Float[Array, ""] | float) -> SE3:
+def raised(pose: SE3, height_m: Float[Array, ""] | float) -> SE3:
     return SE3.from_translation(jnp.array([0, 0, height_m])) @ pose
 
 
-def _backed(pose: SE3, distance_m: float) -> SE3:
+def backed(pose: SE3, distance_m: float) -> SE3:
     return pose @ SE3.from_translation(jnp.array([0, 0, -distance_m]))
 
 
-def _level_with(pose: SE3, other: SE3) -> SE3:
+def level_with(pose: SE3, other: SE3) -> SE3:
     """Raised to the height of the other, if it is lower."""
-    return _raised(pose, jnp.maximum(other.translation()[2] - pose.translation()[2], 0))
+    return raised(pose, jnp.maximum(other.translation()[2] - pose.translation()[2], 0))

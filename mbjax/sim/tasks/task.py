@@ -7,7 +7,6 @@ from mbjax.core.language import Wording
 from mbjax.sim.tasks import skills
 from mbjax.sim.tasks.predicates import Facts, Truth, ajar, lifted, opened, placed_next_to, placed_on, touched
 
-TaskName = Literal["pick", "place", "place_next_to", "place_color", "open", "door"]
 # A `twin` is a copy of the receptacle in another color. It makes color the only way to name the right one.
 Role = Literal["target", "receptacle", "reference", "twin", "furniture", "door"]
 
@@ -33,7 +32,7 @@ class Task(NamedTuple):
         return self.roles[0] == "door"
 
 
-TASKS: dict[TaskName, Task] = {
+TASKS: dict[str, Task] = {
     "pick": Task(("target",), "pick", skills.pick, (touched, lifted)),
     "place": Task(("target", "receptacle"), "place", skills.place_on, (touched, lifted, placed_on)),
     "place_next_to": Task(("target", "reference"), "next_to", skills.place_next_to, (touched, lifted, placed_next_to)),

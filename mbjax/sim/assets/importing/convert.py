@@ -1,7 +1,9 @@
 """From one file to one item."""
 
+import contextlib
 import dataclasses
 import pathlib
+from collections.abc import Callable, Generator
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -48,18 +50,30 @@ def convert(path: pathlib.Path, options: Options) -> Conversion:
     """`options.name` is the object's, from wherever it came."""
     named: list[pathlib.Path] = []
     try:
-        model = _read(path, options, named)
-        if options.name is None:
-            raise InputError("It has no usable name. Pass --name, or name its file or folder for what it is.")
-        return Conversion(_item(_to_meters(model, options), options.name, options), named=tuple(named))
+        with naming_damage(path):
+            model = read_model(path, options.up, named, mjcf.read_mjcf)
+            if options.name is None:
+                raise InputError("It has no usable name. Pass --name, or name its file or folder for what it is.")
+            return Conversion(_item(_to_meters(model, options), options.name, options), named=tuple(named))
     except InputError as error:
-        reason = str(error)
-    except Exception as error:  # Parsers fail in any way on a damaged file, and the batch must go on.
-        reason = f"It cannot be read as {path.suffix[1:].upper()}: {' '.join(str(error).split())[:300] or repr(error)}"
-    return Conversion(None, reason, tuple(named))
+        return Conversion(None, str(error), tuple(named))
 
 
-def _read(path: pathlib.Path, options: Options, named: list[pathlib.Path]) -> Model:
+@contextlib.contextmanager
+def naming_damage(path: pathlib.Path) -> Generator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # Parsers fail in any way on a damaged file.
+        reason = " ".join(str(error).split())[:300] or repr(error)
+        raise InputError(f"It cannot be read as {path.suffix[1:].upper()}: {reason}") from None
+
+
+def read_model(
+    path: pathlib.Path, up: str | None, named: list[pathlib.Path], read_mjcf: Callable[[pathlib.Path], Model]
+) -> Model:
+    """With z up."""
     size, suffix = path.stat().st_size, path.suffix.lower()
     if not size:
         raise InputError("It is empty.")
@@ -67,12 +81,12 @@ def _read(path: pathlib.Path, options: Options, named: list[pathlib.Path]) -> Mo
         raise InputError(f"It takes {size >> 20} MiB, and the limit is {MAX_FILE_BYTES >> 20} MiB. Simplify it first.")
     if suffix in mjcf.SUFFIXES:
         named += mjcf.named_files(path)
-        model = mjcf.read_mjcf(path)
+        model = read_mjcf(path)
     elif suffix in mesh_files.SUFFIXES:
         model = mesh_files.read_mesh_file(path, named)
     else:
         raise InputError("It is not an OBJ, STL, GLB, glTF or MJCF file.")
-    y_is_up = options.up == "y" if options.up else suffix in mesh_files.GLTF_SUFFIXES
+    y_is_up = up == "y" if up else suffix in mesh_files.GLTF_SUFFIXES
     return model.moved(poses.turned((0, 0, 0), (np.pi / 2, 0, 0))) if y_is_up else model
 
 

@@ -1,6 +1,7 @@
-"""Reads an MJCF file that holds one rigid object."""
+"""Reads an MJCF file that holds one rigid object, or scenery."""
 
 import pathlib
+from collections.abc import Iterable
 from typing import Any
 
 import mujoco
@@ -40,16 +41,11 @@ def read_mjcf(path: pathlib.Path) -> Model:
     roots = len(set(model.body_rootid[model.geom_bodyid[geoms]]))
     if roots != 1:
         raise InputError(f"It is not one rigid object: it has {roots} separate bodies. Give each a file of its own.")
-    data = mujoco.MjData(model)
-    mujoco.mj_kinematics(model, data)
-    placed = {geom: poses.from_matrix(data.geom_xpos[geom], data.geom_xmat[geom]) for geom in geoms}
-
+    placed, shown = _placed(model, geoms), _shown(model, geoms)
     touches = (model.geom_contype | model.geom_conaffinity) != 0
-    shown = [geom for geom in geoms if model.geom_group[geom] < SHOWN_GROUPS and geom_rgba(model, geom)[3] > 0]
     if any(model.geom_type[geom] == Geom.mjGEOM_MESH and not touches[geom] for geom in shown):
         shown = [geom for geom in shown if not touches[geom]]  # The rest only stand in for these.
-    images = [texture_image(model, texture) for texture in range(model.ntex)]
-    looks = Model.of([geom_part(model, geom, placed[geom], images) for geom in shown or geoms])
+    looks = _looks(model, {geom: placed[geom] for geom in shown or geoms})
 
     # The mass that comes from the default density is that of solid water, and no choice of the author's.
     has_mass = any(body.explicitinertial for body in spec.bodies) or any(
@@ -59,6 +55,29 @@ def read_mjcf(path: pathlib.Path) -> Model:
         colliders=_colliders(model, {geom: pose for geom, pose in placed.items() if touches[geom]}),
         mass_kg=(has_mass and float(model.body_mass.sum())) or None,
     )
+
+
+def read_scenery(path: pathlib.Path) -> Model:
+    """All that a file shows, as it starts, but for height fields and endless planes."""
+    model = mujoco.MjModel.from_xml_path(str(path))
+    endless = (model.geom_type == Geom.mjGEOM_PLANE.value) & ~model.geom_size[:, :2].all(1)
+    geoms = np.flatnonzero(~endless & (model.geom_type != Geom.mjGEOM_HFIELD.value))
+    return _looks(model, _placed(model, _shown(model, geoms)))
+
+
+def _shown(model: Any, geoms: Iterable[int]) -> list[int]:
+    return [geom for geom in geoms if model.geom_group[geom] < SHOWN_GROUPS and geom_rgba(model, geom)[3] > 0]
+
+
+def _placed(model: Any, geoms: Iterable[int]) -> dict[int, poses.Pose]:
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    return {geom: poses.from_matrix(data.geom_xpos[geom], data.geom_xmat[geom]) for geom in geoms}
+
+
+def _looks(model: Any, placed: dict[int, poses.Pose]) -> Model:
+    images = [texture_image(model, texture) for texture in range(model.ntex)]
+    return Model.of([geom_part(model, geom, pose, images) for geom, pose in placed.items()])
 
 
 def _colliders(model: Any, placed: dict[int, poses.Pose]) -> Colliders:
@@ -109,6 +128,8 @@ def geom_part(model: Any, geom: int, pose: poses.Pose, images: list[Image.Image]
 
 
 def _primitive(shape: int, size: np.ndarray) -> meshes.Mesh:
+    if shape == Geom.mjGEOM_PLANE:
+        return meshes.panel((0, 0, 0), (size[0], 0, 0), (0, size[1], 0))
     if shape == Geom.mjGEOM_BOX:
         return meshes.box(size)
     if shape == Geom.mjGEOM_CYLINDER:

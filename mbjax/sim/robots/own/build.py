@@ -16,7 +16,7 @@ from mbjax.sim.assets.importing.model import Model
 from mbjax.sim.assets.meshes import Mesh
 from mbjax.sim.robots.channels import Channel
 from mbjax.sim.robots.own.anatomy import Anatomy
-from mbjax.sim.robots.own.cameras import place_cameras
+from mbjax.sim.robots.own.cameras import link_of, place_cameras
 from mbjax.sim.robots.own.config import RobotConfig
 from mbjax.sim.robots.own.files import model_digest, read_model
 from mbjax.sim.robots.own.hand import BODY, DONOR, FINGERS, TOOL, fit_hand
@@ -47,6 +47,18 @@ def with_digest(config: RobotConfig) -> RobotConfig:
 
 def own_robot(config: RobotConfig) -> Robot:
     return _build(with_digest(config))
+
+
+def locate_frame(config: RobotConfig, name: str | None) -> tuple[int, poses.Pose]:
+    """The link of the built arm that a site or a body of the user's model rides on, and its pose there.
+
+    None is the model's world.
+    """
+    with _blaming(config):
+        arm = Anatomy(read_model(config.model), config)
+        body, pose = (0, poses.upright()) if name is None else arm.frame(name, arm.posed(0))
+        link = link_of(arm, body, str(name))
+    return link, poses.compose(poses.invert(_link_frames(arm)[link]), pose)
 
 
 @contextmanager

@@ -41,7 +41,7 @@ def _of_model(arm: Anatomy, name: str) -> Placed:
         raise InputError(f"The camera {name!r} tracks a body, and must be fixed.")
     pose = poses.from_matrix(data.cam_xpos[camera.id], data.cam_xmat[camera.id])
     # An attached model's cameras have a prefix, such as "hand/".
-    return Placed(re.sub(r"\W", "_", name), _link(arm, camera.bodyid.item(), name), pose, camera.fovy.item())
+    return Placed(re.sub(r"\W", "_", name), link_of(arm, camera.bodyid.item(), name), pose, camera.fovy.item())
 
 
 def _of_pose(arm: Anatomy, hand: Hand, camera: CameraPose) -> Placed:
@@ -50,10 +50,10 @@ def _of_pose(arm: Anatomy, hand: Hand, camera: CameraPose) -> Placed:
         raise InputError(f"The camera {camera.name!r} looks at its own place, or along `up`.")
     body, frame = arm.frame(arm.config.tool if camera.on is None else camera.on, arm.posed(0))
     pose = poses.compose(hand.tool if camera.on is None else frame, poses.from_axes(camera.pos_m, camera.up, backward))
-    return Placed(camera.name, _link(arm, body, camera.name), pose, camera.fov_deg)
+    return Placed(camera.name, link_of(arm, body, camera.name), pose, camera.fov_deg)
 
 
-def _link(arm: Anatomy, body: int, name: str) -> int:
+def link_of(arm: Anatomy, body: int, name: str) -> int:
     if arm.model.body_weldid[body] not in (0, *arm.model.jnt_bodyid[arm.joints]):
         raise InputError(f"The camera {name!r} is on a finger. Put it on the hand.")
     return max(arm.links[body], 0)  # One that stands apart keeps its place beside the base.
