@@ -95,21 +95,18 @@ class Rollout:
         self._decide, self._observe_all = jax.jit(self._decide), jax.jit(jax.vmap(self._observe))
         self._furniture = jax.jit(jax.vmap(Obstacles.of))
         scan = jax.jit(self.scan, static_argnames="ticks", compiler_options=physics.compiler_options)
-        self._advance = scan if physics.traceable else self._loop
+        self.advance = scan if physics.traceable else self._loop
 
     def run(
         self, scenes: Sequence[Scene], layout: Layout, driver: Driver, max_steps: int, active: int | None = None
     ) -> tuple[Outcome, Recording]:
         """Runs the first `active` worlds until each stops."""
         carry, stretches = self.start(scenes, layout, driver.controller, active), []
-        fixed = jax.device_put((layout, self._furniture(layout.boxes), Limits(max_steps, driver.careful)))
-        while (running := np.asarray(carry.memory.outcome.running)).any():
+        fixed = self.fix(layout, Limits(max_steps, driver.careful))
+        while np.asarray(carry.memory.outcome.running).any():
             if driver.revise:
-                now = self.physics.read(carry.worlds).configuration
-                observed = self._observe_all(layout.setup.observation_delay, now, carry.memory.configurations)
-                glance = Glance(carry.worlds, running, *jax.device_get((now, *observed)))
-                carry = carry._replace(controller=driver.revise(carry.controller, glance))
-            carry, stretch = self._advance(fixed, carry, ticks=driver.every)
+                carry = carry._replace(controller=driver.revise(carry.controller, self.glance(layout, carry)))
+            carry, stretch = self.advance(fixed, carry, ticks=driver.every)
             stretches.append(jax.device_get(stretch))
         return jax.device_get(carry.memory.outcome), jax.tree.map(lambda *parts: np.concatenate(parts), *stretches)
 
@@ -123,6 +120,20 @@ class Rollout:
         )
         memory = Memory(outcome, past, past.joints, np.full((count, 7), np.nan, np.float32))
         return Carry(self.physics.load(scenes, layout), controller, memory)
+
+    def fix(self, layout: Layout, limits: Limits) -> tuple[Layout, Obstacles, Limits]:
+        """What no tick changes, on the device."""
+        return jax.device_put((layout, self._furniture(layout.boxes), limits))
+
+    def glance(self, layout: Layout, carry: Carry) -> Glance:
+        now = self.physics.read(carry.worlds).configuration
+        observed = self._observe_all(layout.setup.observation_delay, now, carry.memory.configurations)
+        return Glance(carry.worlds, *jax.device_get((carry.memory.outcome.running, now, *observed)))
+
+    def review(self, fixed: tuple[Layout, Obstacles, Limits], carry: Carry) -> tuple[Carry, Recording]:
+        """A tick without its physics, to judge the worlds while their controller is waiting."""
+        _, memory, _, _, row = self._decide(*fixed, self.physics.read(carry.worlds), carry.controller, carry.memory)
+        return carry._replace(memory=memory), row
 
     def scan(self, fixed: tuple[Layout, Obstacles, Limits], carry: Carry, ticks: int) -> tuple[Carry, Recording]:
         """Several ticks as one pure function, on a back end that can be traced."""
