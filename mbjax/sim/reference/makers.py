@@ -7,6 +7,7 @@ from typing import NamedTuple
 import mujoco
 
 from mbjax.core.errors import InputError
+from mbjax.sim.robots.gains import set_servo
 from mbjax.sim.robots.robot import COLLIDER_GROUP, Robot
 
 HELP = (
@@ -73,6 +74,12 @@ def unchanged(robot: Robot) -> Maker:
     for geom in spec.geoms:
         geom.contype, geom.conaffinity = int(geom.group == COLLIDER_GROUP), 0
     return Maker(spec, same, same, links)
+
+
+def take_tuned_gains(robot: Robot, maker: Maker) -> None:
+    for servo, (joint, _, _) in zip(maker.spec.actuators, maker.servos, strict=True):
+        if joint in robot.tuned:
+            set_servo(maker.spec, servo.target, *-robot.model.actuator_biasprm[robot.joint_names.index(joint), 1:3])
 
 
 def on_planar_joints(robot: Robot, theirs: mujoco.MjSpec, base: str, prefix: str) -> mujoco.MjSpec:

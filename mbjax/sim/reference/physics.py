@@ -52,6 +52,7 @@ class ReferencePhysics:
         self.substeps = round(config.period_s / STEP_S)
         self.step_s = config.period_s / self.substeps
         self.maker = maker = MAKERS.get(robot.name, makers.unchanged)(robot)
+        makers.take_tuned_gains(robot, maker)
         model = maker.spec.copy().compile()
         self._mounts = _mounts(robot, maker, model)
         names, self._scales, self._offsets = zip(*maker.joints, strict=True)

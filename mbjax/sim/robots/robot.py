@@ -102,6 +102,7 @@ class Robot:
     reach: Reach | None  # None for a mobile robot.
     crouch: dict[str, float] = dataclasses.field(default_factory=dict)  # The torso's joints, for low work.
     base_frame: BaseFrame = "world"  # Along whose axes a mobile robot's base is commanded.
+    tuned: tuple[str, ...] = ()  # The joints whose gains a config has set. The reference simulator takes those too.
     meshes: Callable[[], dict[str, Mesh]] = dict  # The looks of named bodies, besides the model's primitives.
 
     @functools.cached_property

@@ -15,7 +15,7 @@ from mbjax.core.arrays import AnyArray, floats, stack
 from mbjax.core.embodiment import Camera, Dimension, Embodiment
 from mbjax.sim.planning.chain import Chain, build_chain, tool_pose
 from mbjax.sim.planning.ik import Solution, pursue
-from mbjax.sim.poses import to_se3, upright
+from mbjax.sim.poses import Pose, to_se3, upright
 from mbjax.sim.robots.robot import BASE_JOINTS, Joints, Robot
 
 SIDES = ("left", "right")
@@ -79,6 +79,10 @@ class ToolRobot(Robot):
         )
 
     @property
+    def site_from_frame(self) -> Pose:
+        return floats(upright((0, 0, -self.setback_m), -math.pi / 2))
+
+    @property
     def home_tools(self) -> SE3:
         return self.tools_at(self.vector(self.home))
 
@@ -97,7 +101,7 @@ class ToolRobot(Robot):
         return jax.vmap(tool_pose)(stack(self.arm_chains), joints[self.arm_joints])
 
     def command(self, tools: SE3, closed: Float[AnyArray, " arm"], velocity: Planar) -> Float[Array, "23"]:
-        frames = tools @ self._site_from_frame
+        frames = tools @ to_se3(self.site_from_frame)
         columns = frames.rotation().as_matrix().mT[:, :2].reshape(-1, 6)
         arms = jnp.hstack([frames.translation(), columns, jnp.asarray(closed, jnp.float32)[:, None]])
         return jnp.append(arms, jnp.asarray(velocity))
@@ -108,7 +112,7 @@ class ToolRobot(Robot):
         x = _unit(x)
         y = _unit(y - x * (x * y).sum(-1, keepdims=True))
         rotation = SO3.from_matrix(jnp.stack([x, y, jnp.cross(x, y)], axis=-1))
-        return SE3.from_rotation_and_translation(rotation, position) @ self._site_from_frame.inverse()
+        return SE3.from_rotation_and_translation(rotation, position) @ to_se3(self.site_from_frame).inverse()
 
     def grippers_of(self, values: Values) -> Float[Array, "*batch arm"]:
         return _by_arm(values)[..., -1]
@@ -145,10 +149,6 @@ class ToolRobot(Robot):
         held = jnp.asarray(held)
         solved = jax.vmap(follow)(stack(self.arm_chains), tools, held[self.arm_joints])
         return held.at[self.arm_joints].set(solved.q), solved.converged
-
-    @property
-    def _site_from_frame(self) -> SE3:
-        return to_se3(floats(upright((0, 0, -self.setback_m), -math.pi / 2)))
 
 
 def drive(pose: Planar, velocity: Planar, period_s: float) -> Float[Array, "3"]:
