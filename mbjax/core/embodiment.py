@@ -54,6 +54,11 @@ class Camera:
         """Stored frames as the real camera would give them."""
         return self.lens.warp(frames) if self.lens else frames
 
+    def as_seen(self) -> "Camera":
+        """The real camera, whose frames need no warp."""
+        width, height = self.lens.size(self.width, self.height) if self.lens else (self.width, self.height)
+        return Camera(name=self.name, width=width, height=height)
+
     def seen_points(self, points: Float[np.ndarray, "*batch 2"]) -> Float[np.ndarray, "*batch 2"]:
         return self.lens.warp_points(points, self.width, self.height) if self.lens else points
 
@@ -94,6 +99,9 @@ class Embodiment:
     def seeing(self, names: Collection[str]) -> "Embodiment":
         """With only those of its cameras that are named."""
         return dataclasses.replace(self, cameras=tuple(camera for camera in self.cameras if camera.name in names))
+
+    def as_seen(self) -> "Embodiment":
+        return dataclasses.replace(self, cameras=tuple(camera.as_seen() for camera in self.cameras))
 
     def require_same(self, other: "Embodiment", ours: object, theirs: object) -> None:
         """Refuses any difference in meaning, naming both sides. The order of cameras has no meaning."""

@@ -71,7 +71,9 @@ class Dataset:
 
     def points(self, episode: int, step: int) -> dict[str, Float[np.ndarray, "object point 2"]]:
         """Pixels of each named object in each of those frames, as (x, y) from 0 to 1. Missing ones are NaN."""
-        return dict(zip(self.embodiment.camera_names, self.jpegs(episode, step)[POINTS], strict=True))
+        if POINTS not in (record := self.jpegs(episode, step)):
+            raise InputError(f"The data set {self.folder} was imported from a source without points.")
+        return dict(zip(self.embodiment.camera_names, record[POINTS], strict=True))
 
     def asset(self, name: str) -> dict[str, np.ndarray]:
         """The arrays of a mesh or texture that an episode's scene names."""

@@ -1,5 +1,6 @@
 """The files of a data set. docs/formats.md describes them for other readers."""
 
+import dataclasses
 import json
 from collections.abc import Collection
 from typing import Any
@@ -19,12 +20,26 @@ POINTS = "points"  # In a frame record, beside the cameras.
 
 
 @record
+class Bookmark:
+    """The last episode that an import has read of its source."""
+
+    part: int
+    take: int
+    digest: str
+
+
+@record
 class Tally:
     """How many tries a run of episodes took, why the others were dropped, and why scenes were redrawn first."""
 
     attempted: int = 0
     dropped: dict[str, int]
     redrawn: dict[str, int]
+    # The rest is an import's. Blank streams and values beyond their limits are counted in episodes.
+    blank: dict[str, int] = dataclasses.field(default_factory=dict)
+    beyond_limits: dict[str, int] = dataclasses.field(default_factory=dict)
+    idle_steps: int = 0
+    bookmark: Bookmark | None = None
 
 
 @record
@@ -87,8 +102,9 @@ def unpack_episode(packed: bytes, steps: Collection[str] | None = None) -> Episo
     return Episode(instruction=instruction, steps=under("steps/"), scene=under("scene/"), notes=json.loads(notes))
 
 
-def pack_frames(jpegs: dict[str, bytes], points: np.ndarray) -> bytes:
-    return pack_arrays({camera: np.frombuffer(jpeg, np.uint8) for camera, jpeg in jpegs.items()} | {POINTS: points})
+def pack_frames(jpegs: dict[str, bytes], points: np.ndarray | None = None) -> bytes:
+    arrays = {camera: np.frombuffer(jpeg, np.uint8) for camera, jpeg in jpegs.items()}
+    return pack_arrays(arrays if points is None else arrays | {POINTS: points})
 
 
 def _dtype(code: str) -> str:

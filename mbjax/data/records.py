@@ -35,7 +35,7 @@ def record_writer(path: epath.Path, compression: str) -> Generator[Callable[[byt
         except RuntimeError as error:
             raise OSError(f"Cannot write {path}: {error}") from None
 
-    with _staged(path) as file:
+    with staged(path) as file:
         writer = ArrayRecordWriter(str(file), f"group_size:1,{compression},max_parallelism:1")
         try:
             yield functools.partial(call, writer.write)
@@ -44,7 +44,7 @@ def record_writer(path: epath.Path, compression: str) -> Generator[Callable[[byt
 
 
 @contextlib.contextmanager
-def _staged(path: epath.Path) -> Generator[pathlib.Path]:
+def staged(path: epath.Path) -> Generator[pathlib.Path]:
     """A local file to fill. Afterwards it is safely stored at `path`, or its room is free again."""
     if remote.is_remote(path):
         with tempfile.TemporaryFile() as unnamed:  # So that a kill leaves nothing behind.
@@ -57,6 +57,11 @@ def _staged(path: epath.Path) -> Generator[pathlib.Path]:
     except BaseException:
         path.unlink(missing_ok=True)
         raise
+
+
+def local_file(path: epath.Path) -> contextlib.AbstractContextManager[pathlib.Path]:
+    """The file itself, or a copy of a remote one. Open it in the context."""
+    return remote.local_copy(path) if remote.is_remote(path) else contextlib.nullcontext(pathlib.Path(path))
 
 
 class _Open:
@@ -120,7 +125,7 @@ class Records:
 
     def _open_shard(self, shard: int) -> _Open:
         path, expected = self._path(shard), self._starts[shard + 1] - self._starts[shard]
-        with remote.local_copy(path) if remote.is_remote(path) else contextlib.nullcontext(path) as file:
+        with local_file(path) as file:
             opened = _Open(file)
         if (found := opened.reader.num_records()) != expected:
             raise IndexError(f"it has {found} records and not {expected}")

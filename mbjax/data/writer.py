@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -22,6 +22,8 @@ from mbjax.data.records import Records, record_writer
 from mbjax.data.statistics import measure, spread_over
 
 READING_THREADS = 16  # Each remote marker is a round trip.
+
+Filmed = tuple[Episode, Iterable[bytes]]  # With the frame record of each step.
 
 
 class Storable(Protocol):
@@ -63,7 +65,13 @@ class DatasetWriter:
     ) -> int:
         """Returns the bytes written, less those of assets. With images, `frames` yields the record of every step."""
         new = {name: asset for name, asset in assets.items() if name not in self._assets}
-        marker, written_bytes = self._write_records(len(self._shard_episodes), episodes, new, frames, tally)
+        return self.stream_shard(self._with_frames(episodes, frames), lambda: tally, new)
+
+    def stream_shard(
+        self, filmed: Iterable[Filmed], tally: Callable[[], files.Tally], assets: Mapping[str, Storable] | None = None
+    ) -> int:
+        """Like `write_shard`, but holds one episode at a time, and asks for the tally after the last."""
+        marker, written_bytes = self._write_records(len(self._shard_episodes), filmed, assets or {}, tally)
         self._commit(marker, write=True)
         return written_bytes
 
@@ -78,17 +86,21 @@ class DatasetWriter:
         taken = set(itertools.chain(*hosts.gather("new assets", unknown)[: hosts.index()]))
         new, report = {name: assets[name] for name in unknown if name not in taken}, None
         if episodes:
-            marker, size = self._write_records(len(self._shard_episodes) + hosts.index(), episodes, new, frames, tally)
+            shard, filmed = len(self._shard_episodes) + hosts.index(), self._with_frames(episodes, frames)
+            marker, size = self._write_records(shard, filmed, new, lambda: tally)
             report = to_plain(marker), size
         reports = list(filter(None, hosts.gather("writing shards", report)))
         for marker, _ in reports:  # One host writes the markers, so that they appear in order.
             self._commit(from_plain(files.ShardMarker, marker, "a shard's marker"), write=hosts.leads())
         return sum(size for _, size in reports)
 
+    def written(self, numbers: Iterable[int]) -> Iterator[Episode]:
+        records = Records(self.folder, "episodes", self._shard_episodes)
+        return (files.unpack_episode(records[number]) for number in numbers)
+
     def finish(self, source: dict[str, Any]) -> None:
         """Writes the index and then the manifest, which makes the data set readable."""
-        records = Records(self.folder, "episodes", self._shard_episodes)
-        sample = (files.unpack_episode(records[i]) for i in spread_over(self.episodes))
+        sample = self.written(spread_over(self.episodes))
         manifest = files.Manifest(
             format_version=files.VERSION,
             embodiment=self.embodiment,
@@ -109,34 +121,37 @@ class DatasetWriter:
         )
         write_whole(self.folder / files.MANIFEST, to_json(manifest))
 
+    def _with_frames(self, episodes: Sequence[Episode], frames: Iterator[bytes]) -> Iterator[Filmed]:
+        return ((episode, itertools.islice(frames, len(episode) * self.has_images)) for episode in episodes)
+
     def _write_records(
-        self,
-        shard: int,
-        episodes: Sequence[Episode],
-        assets: Mapping[str, Storable],
-        frames: Iterator[bytes],
-        tally: files.Tally,
+        self, shard: int, filmed: Iterable[Filmed], assets: Mapping[str, Storable], tally: Callable[[], files.Tally]
     ) -> tuple[files.ShardMarker, int]:
         kinds = "assets", "episodes", "frames"
         paths = [files.shard_path(self.folder, shard, f"{kind}.array_record") for kind in kinds]
         with record_writer(paths[0], "zstd:1") as write_asset:
             for asset in assets.values():
                 write_asset(files.pack_arrays(asset.to_arrays()))
-        digests = []
+        lengths, digests, words = [], [], set()
         with contextlib.ExitStack() as stack:
             write_episode = stack.enter_context(record_writer(paths[1], "zstd:1"))
             if self.has_images:
                 write_frames = stack.enter_context(record_writer(paths[2], "uncompressed"))
-            for episode in episodes:
+            for episode, frames in filmed:
                 records = [files.pack_episode(episode)]
                 write_episode(records[0])
-                for record in itertools.islice(frames, len(episode) * self.has_images):
+                for record in frames:
                     records.append(record)
                     write_frames(record)
+                lengths.append(len(episode))
                 digests.append(digest_of(records))
-        words = tuple(sorted({word for episode in episodes for word in episode.instruction.split()}))
+                words.update(episode.instruction.split())
         marker = files.ShardMarker(
-            lengths=tuple(map(len, episodes)), digests=tuple(digests), assets=tuple(assets), words=words, tally=tally
+            lengths=tuple(lengths),
+            digests=tuple(digests),
+            assets=tuple(assets),
+            words=tuple(sorted(words)),
+            tally=tally(),
         )
         return marker, sum(path.stat().length for path in paths[1 : 2 + self.has_images])
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from etils import epath
+from PIL import Image, ImageOps
 
 from mbjax.core import hosts, remote
 from mbjax.core.config import checked, record, to_plain
@@ -13,7 +14,7 @@ from mbjax.data.dataset import Dataset
 from mbjax.data.statistics import spread_over
 from mbjax.report import pages
 
-CLIPS, SHEET_FRAMES = 4, 64
+CLIPS, SHEET_FRAMES, TASKS = 4, 64, 10
 
 Film = Callable[[int, slice], Iterator[pages.Shot]]  # Of some steps of an episode.
 
@@ -26,6 +27,9 @@ class Inspected:
     image_size: str | None  # None if no frames are stored.
     robot: str
     rate_hz: float
+    state: dict[str, str]  # Each value's unit.
+    action: dict[str, str]
+    tasks: dict[str, int] | None  # The commonest instructions in up to 1,000 episodes. None if no shard was read.
     attempted: int
     dropped: dict[str, int]
     redrawn: dict[str, int]
@@ -40,9 +44,10 @@ def inspect(dataset: epath.PathLike, out: epath.PathLike | None = None, *, verif
     """
     hosts.require_one("inspect")
     data = Dataset(dataset)
+    at_hand = verify or not remote.is_remote(data.folder)
     if verify:
         data.verify()
-    elif not remote.is_remote(data.folder):
+    elif at_hand:
         data.check_files()
     manifest, embodiment = data.manifest, data.embodiment
     sizes = ", ".join(dict.fromkeys(f"{camera.width}x{camera.height}" for camera in embodiment.cameras))
@@ -53,6 +58,9 @@ def inspect(dataset: epath.PathLike, out: epath.PathLike | None = None, *, verif
         image_size=sizes if manifest.has_images else None,
         robot=embodiment.robot,
         rate_hz=1 / embodiment.period_s,
+        state={item.name: item.unit for item in embodiment.state},
+        action={item.name: item.unit for item in embodiment.action},
+        tasks=_tasks(data) if at_hand else None,
         attempted=manifest.tally.attempted,
         dropped=manifest.tally.dropped,
         redrawn=manifest.tally.redrawn,
@@ -64,13 +72,24 @@ def inspect(dataset: epath.PathLike, out: epath.PathLike | None = None, *, verif
             first = [data[i] for i in range(min(CLIPS, len(data)))]
             clips = [pages.Clip("Episodes", item.instruction, film(i, np.s_[:])) for i, item in enumerate(first)]
             contents = pages.Contents(_sheet(data, film), clips, first, *_diversity(data))
-            pages.write_dataset(folder, str(dataset), to_plain(summary), embodiment, manifest.statistics, contents)
+            shown = to_plain(manifest.tally) | to_plain(summary)
+            pages.write_dataset(folder, str(dataset), shown, embodiment, manifest.statistics, contents)
     return summary
 
 
+def _tasks(data: Dataset) -> dict[str, int]:
+    counts = collections.Counter(data.read(number, ()).instruction for number in spread_over(len(data)))
+    return dict(counts.most_common(TASKS))
+
+
 def _stored_film(data: Dataset) -> Film:
+    """Cameras of other sizes are fitted into the first one's."""
+    size = data.embodiment.cameras[0].width, data.embodiment.cameras[0].height
+
     def film(episode: int, rows: slice) -> Iterator[list[np.ndarray]]:
-        return (list(data.frames(episode, step).values()) for step in range(data.lengths[episode])[rows])
+        for step in range(data.lengths[episode])[rows]:
+            frames = data.frames(episode, step).values()
+            yield [np.asarray(ImageOps.pad(Image.fromarray(frame), size)) for frame in frames]
 
     return film
 
@@ -102,11 +121,13 @@ def _diversity(data: Dataset) -> tuple[int, dict[str, collections.Counter]]:
         notes = episode.notes
         for name in ("house", "room", "surface", "camera"):
             counts[f"{name}s"].update([notes[name]] if name in notes else [])
+        counts["instructions"][episode.instruction] += 1
+        if not episode.scene:  # It was imported.
+            continue
         for role, category in zip(notes["phrases"], notes["categories"], strict=False):
             counts[f"{role} categories"][category] += 1
         counts["object categories"].update(notes["categories"])
         counts["object meshes"].update(map(bytes, episode.scene["props/asset"]))
         counts["textures"].update(map(bytes, episode.scene["fixtures/texture"]))
-        counts["instructions"][episode.instruction] += 1
         counts["numbers of retries"][str(episode.steps["retries"][-1])] += 1
     return len(sample), {name: own for name, own in counts.items() if own}

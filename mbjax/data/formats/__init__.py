@@ -1,0 +1,1 @@
+"""Other tools' data sets, in and out. A reader gives takes as they lie, and a field map says what they mean."""
