@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mbjax.core.compilation import avoid_faulty_sums
 
 if TYPE_CHECKING:
+    from mbjax.cli.benchmarks import benchmark as benchmark
     from mbjax.cli.presets import data_config as data_config
     from mbjax.cli.presets import quickstart_config as quickstart_config
     from mbjax.cli.presets import train_config as train_config
@@ -16,10 +17,15 @@ if TYPE_CHECKING:
     from mbjax.core.errors import InputError as InputError
     from mbjax.core.hosts import join_hosts as join_hosts
     from mbjax.core.language import varied_instruction as varied_instruction
+    from mbjax.core.sight import SightConfig as SightConfig
     from mbjax.data.dataset import Dataset as Dataset
+    from mbjax.jobs.cell import preview_cell as preview_cell
+    from mbjax.jobs.compare import compare as compare
     from mbjax.jobs.convert import convert as convert
     from mbjax.jobs.doctor import doctor as doctor
     from mbjax.jobs.dry_run import dry_run as dry_run
+    from mbjax.jobs.environments import Env as Env
+    from mbjax.jobs.environments import VectorEnv as VectorEnv
     from mbjax.jobs.evaluate import evaluate as evaluate
     from mbjax.jobs.export import export as export
     from mbjax.jobs.generate import generate as generate
@@ -28,13 +34,28 @@ if TYPE_CHECKING:
     from mbjax.jobs.objects import add_objects as add_objects
     from mbjax.jobs.quickstart import quickstart as quickstart
     from mbjax.jobs.replay import replay as replay
+    from mbjax.jobs.serve import serve as serve
     from mbjax.jobs.train import train as train
     from mbjax.jobs.views import Views as Views
+    from mbjax.models.base import BasePolicy as BasePolicy
     from mbjax.models.storage import load_policy as load_policy
+    from mbjax.sim.tasks.registry import load_tasks as load_tasks
+    from mbjax.sim.tasks.registry import register_task as register_task
+    from mbjax.wire.remote import Remote as Remote
+    from mbjax.wire.server import ServeConfig as ServeConfig
 
 _MODULES = {
     **dict.fromkeys(("data_config", "quickstart_config", "train_config"), "cli.presets"),
     **{job: f"jobs.{job}" for job in ("evaluate", "export", "generate", "inspect", "quickstart", "replay", "train")},
+    **{job: f"jobs.{job}" for job in ("compare", "serve")},
+    "BasePolicy": "models.base",
+    "benchmark": "cli.benchmarks",
+    "Remote": "wire.remote",
+    "ServeConfig": "wire.server",
+    **dict.fromkeys(("Env", "VectorEnv"), "jobs.environments"),
+    **dict.fromkeys(("load_tasks", "register_task"), "sim.tasks.registry"),
+    "preview_cell": "jobs.cell",
+    "SightConfig": "core.sight",
     "dry_run": "jobs.dry_run",
     "add_objects": "jobs.objects",
     "convert": "jobs.convert",

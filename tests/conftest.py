@@ -51,7 +51,7 @@ def compilation_cache(tmp_path_factory):
 def shared_parts():
     """Tracing takes seconds even when the compiled program is cached, so simulators share their stateless parts."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("Planner", "Renderer", "Filmer"):
+        for name in ("Planner", "Renderer", "Filmer", "make_physics", "Rollout"):
             patch.setattr(simulator_module, name, functools.cache(getattr(simulator_module, name)))
         yield
 
@@ -176,7 +176,7 @@ def watch_replay():
             seen.append(observation)
             return episode.steps["executed"].take(4 * len(seen) - 4 + np.arange(16), 0, mode="clip")[None]
 
-        drive = drivers.from_policy(stand_in(sample, simulator.embodiment, 4))
+        drive = drivers.from_policy(stand_in(sample, simulator.embodiment, 4), max_step_rad=9)
         ((result, _, _),) = run_trials(simulator, drive, [Trial(scene, episode.instruction)], 1)
         return result, dict(zip(range(0, len(episode), 4), seen, strict=False))
 

@@ -30,9 +30,22 @@ Overrides = Annotated[
         help="Override a setting: 'Name.field = value'. May be repeated.",
     ),
 ]
+TaskFiles = Annotated[
+    tuple[str, ...],
+    Parameter(
+        negative=(),
+        json_list=False,
+        show_default=False,
+        help="A Python file that adds tasks of your own. It is run. May be repeated.",
+    ),
+]
 Backend = Annotated[
     Literal["c", "jax", "warp"] | None, Parameter(help="The physics. The default is the fastest one here.")
 ]
+ApiKey = Annotated[
+    str | None, Parameter(env_var="MBJAX_API_KEY", help="The server's key. The variable keeps it out of `ps`.")
+]
+MaxStep = Annotated[float, Parameter(help="No joint's target may be further than this from the joint.")]
 Reference = Annotated[
     bool, Parameter(negative=(), help="Use stock MuJoCo with the maker's robot model, and its OpenGL renderer.")
 ]

@@ -8,7 +8,10 @@ from typing import Annotated
 import cyclopts
 from cyclopts import Parameter
 
+import mbjax
 from mbjax.cli import (
+    cell,
+    compare,
     configs,
     console,
     convert,
@@ -20,12 +23,27 @@ from mbjax.cli import (
     objects,
     quickstart,
     replay,
+    serve,
     train,
 )
-from mbjax.cli.console import HostOptions, stderr
+from mbjax.cli.console import HostOptions, TaskFiles, stderr
 from mbjax.core.errors import InputError, Terminated
 
-COMMANDS = (quickstart, configs, generate, inspect, replay, train, evaluate, export, convert, doctor)
+COMMANDS = (
+    quickstart,
+    configs,
+    cell,
+    generate,
+    inspect,
+    replay,
+    train,
+    evaluate,
+    compare,
+    export,
+    serve,
+    convert,
+    doctor,
+)
 BAD_INPUT, INTERRUPTED, TERMINATED = 2, 130, 143
 
 
@@ -46,7 +64,7 @@ def _quiet_orbax() -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     app = cyclopts.App(
         name="mbjax",
-        help="Generate robot demonstrations, then train, evaluate and export policies.",
+        help="Generate robot demonstrations, then train, evaluate, export and serve policies.",
         result_action="return_none",
         suppress_keyboard_interrupt=False,
     )
@@ -57,9 +75,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     @app.meta.default
     def launch(
-        *tokens: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)], hosts: HostOptions | None = None
+        *tokens: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
+        tasks: TaskFiles = (),
+        hosts: HostOptions | None = None,
     ) -> None:
         console.host_options.set(hosts)
+        for file in tasks:
+            mbjax.load_tasks(file)
         app(tokens)
 
     logger = logging.getLogger("mbjax")

@@ -50,6 +50,11 @@ class Camera:
     height: Count
     lens: Fisheye | None = None
 
+    @property
+    def seen_size(self) -> tuple[int, int]:
+        """The width and height of what the real camera gives."""
+        return self.lens.size(self.width, self.height) if self.lens else (self.width, self.height)
+
     def seen(self, frames: UInt8[np.ndarray, "*batch height width 3"]) -> UInt8[np.ndarray, "*batch _height _width 3"]:
         """Stored frames as the real camera would give them."""
         return self.lens.warp(frames) if self.lens else frames

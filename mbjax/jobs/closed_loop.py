@@ -9,7 +9,8 @@ from mbjax.core.mesh import whole
 from mbjax.core.progress import Progress
 from mbjax.data.dataset import Dataset
 from mbjax.jobs import drivers
-from mbjax.jobs.evaluate import run_evaluation, simulator_for
+from mbjax.jobs.candidates import simulator_for
+from mbjax.jobs.evaluate import run_evaluation
 from mbjax.jobs.scoring import summarize
 from mbjax.jobs.simulators import stored_simulator
 from mbjax.models.groups import Weights
@@ -23,7 +24,7 @@ class ClosedLoop:
     def __init__(self, policy: Policy, datasets: Sequence[Dataset], episodes: int, progress: Progress) -> None:
         self._policy, self._episodes, self._progress = policy, episodes, progress
         configs = (_with_cameras_of(policy, stored_simulator(dataset).config) for dataset in datasets)
-        self._simulators = [simulator_for(policy, config) for config in configs]
+        self._simulators = [simulator_for(policy.embodiment, policy.sight, config) for config in configs]
 
     def measure(self, weights: Weights, names: Sequence[str]) -> dict[str, float]:
         drive, values = drivers.from_policy(self._policy.with_weights(jax.tree.map(whole, weights))), {}

@@ -1,20 +1,22 @@
 """What can drive the robots in an evaluation."""
 
+import dataclasses
 import functools
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
-from mbjax.core.actions import measured_targets
 from mbjax.core.arrays import pad_rows
 from mbjax.core.control import Command, Controller, Playback
 from mbjax.core.episode import Observation
+from mbjax.core.governor import MAX_STEP_RAD, Governor
+from mbjax.core.numeric import AnyArray, floats
 from mbjax.jobs.scoring import Drive, Trial
+from mbjax.models.base import BasePolicy, query_seed
 from mbjax.models.policy import Policy
 from mbjax.sim.rollout import Driver, Glance
 from mbjax.sim.scenes.layout import Layout
@@ -40,45 +42,55 @@ def recording(simulator: Simulator, trials: Sequence[Trial], layout: Layout) -> 
     return Driver(Playback(jax.device_put(actions), np.array(list(map(len, stored)), np.int32)))
 
 
-class Nudging(NamedTuple):
-    """Plays deltas on a robot that takes joint targets, by adding each to the joints that are measured as it runs."""
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Governed:
+    """Plays a policy's chunks as a robot's client would, from the joints that are measured as each action runs."""
 
-    deltas: Playback
-    measured_targets: Float[np.ndarray, "state action"]
+    governor: Governor = dataclasses.field(metadata={"static": True})
+    chunks: Playback
+    failures: Int[AnyArray, " world"]  # Of the query that should have given the chunk.
 
-    def act(self, state: Float[Array, "world state"]) -> tuple["Nudging", Command]:
-        deltas, command = self.deltas.act(state)
-        action = command.action + jnp.matmul(state, self.measured_targets, precision="highest")
-        return self._replace(deltas=deltas), command._replace(action=action, executed=action)
+    @classmethod
+    def playing(cls, governor: Governor, chunks: np.ndarray, failures: np.ndarray | None = None) -> "Governed":
+        failures = np.zeros(len(chunks), np.int32) if failures is None else failures
+        return cls(governor, Playback(floats(chunks), np.full(len(chunks), FOREVER, np.int32)), failures)
+
+    def act(self, state: Float[Array, "world state"]) -> tuple["Governed", Command]:
+        chunks, command = self.chunks.act(state)
+        action = self.governor(state, command.action)
+        command = command._replace(action=action, executed=action, failure=self.failures)
+        return dataclasses.replace(self, chunks=chunks), command
 
 
-def from_policy(policy: Policy) -> Drive:
+def episode_seeds(trials: Sequence[Trial]) -> list[int]:
+    return [int(trial.scene.setup.key[0]) for trial in trials]
+
+
+def from_policy(policy: BasePolicy, max_step_rad: float = MAX_STEP_RAD) -> Drive:
     """The policy gets an `Observation`, just as on a robot: frames, the robot's own state and the instruction."""
 
     @functools.cache
-    def copy_on(device: jax.Device) -> Policy:
-        return policy.with_weights(jax.device_put(policy.weights, device))
+    def copy_on(device: jax.Device) -> BasePolicy:
+        return policy.with_weights(jax.device_put(policy.weights, device)) if isinstance(policy, Policy) else policy
 
     def drive(simulator: Simulator, trials: Sequence[Trial], layout: Layout) -> Driver:
-        instructions, queries = [trial.instruction for trial in trials], itertools.count()
+        instructions, steps = [trial.instruction for trial in trials], itertools.count(0, policy.execute)
         view, history = simulator.viewer([trial.scene for trial in trials]), policy.history()
-        own, cameras = copy_on(jnp.zeros(()).device), policy.embodiment.camera_names
+        own, governor = copy_on(jnp.zeros(()).device), Governor(policy.embodiment, simulator.embodiment, max_step_rad)
+        cameras = list(enumerate(simulator.embodiment.cameras))
+        cameras = [(place, item) for place, item in cameras if item.name in policy.embodiment.camera_names]
 
         def query(_: Controller | None, glance: Glance) -> Controller:
             # A stopped world may hold NaN. It borrows what a running one sees, and its actions are never run.
             source = np.where(glance.running, np.arange(len(trials)), glance.running.argmax())
-            worlds, place = np.unique(source, return_inverse=True)
+            (worlds, rows), state, step = np.unique(source, return_inverse=True), glance.state[source], next(steps)
             pictures = view(glance, worlds)
-            images = {
-                item.name: item.seen(pictures[:, i])[place]
-                for i, item in enumerate(simulator.embodiment.cameras)
-                if item.name in cameras
-            }
-            chunk = own.sample(history(Observation(images, glance.state[source], instructions)), seed=next(queries))
-            playback = Playback(chunk, np.full(len(chunk), FOREVER, np.int32))
-            deltas = policy.config.action_mode == "delta"
-            return Nudging(playback, measured_targets(simulator.embodiment)) if deltas else playback
+            images = {item.name: item.seen(pictures[:, place])[rows] for place, item in cameras}
+            seeds = [query_seed(seed, step) for seed in episode_seeds(trials)]
+            chunks = own.sample_checked(history(Observation(images, state, instructions)), seeds)
+            return Governed.playing(governor, governor.chunk(state, chunks[:, : policy.execute]))
 
-        return Driver(None, query, policy.config.execute)
+        return Driver(None, query, policy.execute)
 
     return drive

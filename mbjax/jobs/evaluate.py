@@ -4,38 +4,34 @@ import collections
 import contextlib
 import dataclasses
 import itertools
-import json
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from etils import epath
 
 from mbjax.core import hosts
-from mbjax.core.arrays import tree_digest
-from mbjax.core.config import Count, Seed, checked, to_plain
+from mbjax.core.config import Count, Positive, Seed, checked, to_json, to_plain
 from mbjax.core.errors import InputError
-from mbjax.core.folders import any_path, claim_folder, write_whole
+from mbjax.core.folders import claim_folder, package_versions, write_whole
+from mbjax.core.governor import MAX_STEP_RAD
 from mbjax.core.language import plain_instruction
 from mbjax.core.progress import Progress, silent
-from mbjax.jobs import drivers
+from mbjax.jobs.benchmarks import Benchmark, require_unchanged, scene_id
+from mbjax.jobs.candidates import AnyPolicy, candidate
+from mbjax.jobs.evaluations import KEPT, RESULTS, Conditions, EpisodeFiles, Evaluated, Results
 from mbjax.jobs.filming import Studio
 from mbjax.jobs.generate import DataConfig
 from mbjax.jobs.handover import pack_steps, unpack_steps
 from mbjax.jobs.scoring import Drive, Result, Score, Trial, own_numbers, pool_results, run_trials, summarize
-from mbjax.jobs.simulators import new_simulator
-from mbjax.jobs.train_log import read_log
-from mbjax.models.policy import Policy
-from mbjax.models.storage import load_policy
 from mbjax.report import pages
 from mbjax.sim.records import Steps
 from mbjax.sim.scenes.arrangement import Split
 from mbjax.sim.scenes.sampler import Drawn
 from mbjax.sim.scenes.scene import Scene
-from mbjax.sim.simulator import SimConfig, Simulator
+from mbjax.sim.simulator import Simulator
 from mbjax.sim.tasks.phrases import singling_phrases
 
-BUILT_IN: dict[str, Drive] = {"expert": drivers.expert, "still": drivers.still}
-RESULTS = "results.json"
+DEFAULT_EPISODES = 200
 CLIPS = 4  # Of successes, and of failures.
 
 
@@ -43,71 +39,71 @@ class Evaluation(NamedTuple):
     results: list[Result]
     examples: list[tuple[Result, Scene, Steps]]  # The first few successes and the first few failures.
 
-    def rates(self, label: str) -> list[pages.Rate]:
-        score = summarize(self.results)
-        return [
-            pages.Rate(label, "at any step", score.oracle, score.oracle_interval, score.episodes),
-            pages.Rate(label, "at the end", score.at_end, score.at_end_interval, score.episodes),
-        ]
-
 
 @checked
 def evaluate(
-    policy: Policy | Literal["expert", "still"] | epath.PathLike,
-    config: DataConfig,
-    episodes: Count = 200,
+    policy: AnyPolicy,
+    config: DataConfig | Benchmark,
+    episodes: Count | None = None,
     *,
     out: epath.PathLike | None = None,
+    name: str | None = None,
     seed: Seed = 0,
     wrong_instruction: bool = False,
     reference: bool = False,
+    max_step_rad: Positive = MAX_STEP_RAD,
     progress: Progress = silent,
-) -> Score:
-    """Scores a policy, a run, an export, `expert` or `still`. A policy's frames are drawn at the size it trained on."""
-    label = "policy" if isinstance(policy, Policy) else str(policy)
-    if isinstance(policy, str) and policy in BUILT_IN:
-        simulator, driver, identity, log = new_simulator(config.sim, reference), BUILT_IN[policy], policy, []
-    else:
-        log = [] if isinstance(policy, Policy) else read_log(any_path(policy))
-        policy = policy if isinstance(policy, Policy) else load_policy(policy)
-        simulator, driver = simulator_for(policy, config.sim, reference), drivers.from_policy(policy)
-        identity = tree_digest(policy.weights) if out else None
-    settings = {
-        "job": "evaluate",
-        "config": to_plain(dataclasses.replace(config, sim=simulator.config)),
-        "policy": identity,
-        "seed": seed,
-        "wrong_instruction": wrong_instruction,
-        "reference": reference,
-    }
-    with claim_folder(out, settings, RESULTS) if out else contextlib.nullcontext() as folder:
-        evaluation = run_evaluation(simulator, driver, episodes, seed, wrong_instruction, progress, "evaluate")
-        score = summarize(evaluation.results)
-        if folder and hosts.leads():
-            results = {"score": to_plain(score), "episodes": list(map(to_plain, evaluation.results))}
-            write_whole(folder / RESULTS, json.dumps(results, indent=1))
-            rates = evaluation.rates(f"{label}, told another object's name" if wrong_instruction else label)
-            write_report(folder, "Evaluation", simulator, evaluation, rates, log)
-    return score
-
-
-def simulator_for(policy: Policy, config: SimConfig, reference: bool = False) -> Simulator:
-    """A simulator that means by each state, action and camera what the policy does."""
-    trained = policy.embodiment.cameras[0]
-    cameras = dataclasses.replace(config.cameras, width=trained.width, height=trained.height)
-    sight, config = policy.config.sight, dataclasses.replace(config, cameras=cameras)
-    if sight.point_camera:
-        config = dataclasses.replace(config, language=dataclasses.replace(config.language, point_prompts=True))
-    simulator = new_simulator(config, reference, looks=True)
-    policy.spec.embodiment.seeing(()).require_same(simulator.embodiment.seeing(()), "the policy", "the config")
-    absent = set(sight.optional_cameras) - set(simulator.embodiment.camera_names)
-    wanted = set(policy.embodiment.camera_names) - absent
-    if wanted - set(simulator.embodiment.camera_names):
-        raise InputError(
-            f"The policy has the cameras {sorted(wanted)}, and the config {sorted(simulator.embodiment.camera_names)}."
+) -> Evaluated:
+    """Scores a policy, a run, an export, a server, `expert` or `still`. Frames have the size that it trained on."""
+    benchmark, config = (config, config.config) if isinstance(config, Benchmark) else (None, config)
+    episodes = episodes or (benchmark.episodes if benchmark else DEFAULT_EPISODES)
+    if benchmark and (seed or episodes > benchmark.episodes):
+        raise InputError(f"{benchmark.name} is {benchmark.episodes} fixed scenes. It takes no seed, and no more.")
+    with contextlib.ExitStack() as held:
+        entrant = held.enter_context(candidate(policy, config.sim, reference, max_step_rad))
+        simulator = drawing = entrant.simulator
+        if benchmark:  # Which scenes are drawn depends on the pictures' shape, which is now the policy's.
+            require_unchanged(benchmark, drawing := Simulator(config.sim))
+            simulator.sampler = drawing.sampler
+        conditions = Conditions(
+            benchmark=benchmark.name if benchmark else None,
+            robot=simulator.robot.name,
+            task=simulator.config.task,
+            max_steps=simulator.config.max_steps,
+            period_s=simulator.embodiment.period_s,
+            max_step_rad=max_step_rad,
+            wrong_instruction=wrong_instruction,
+            physics="reference" if reference else str(simulator.config.physics.backend),
+            renderer="MuJoCo's OpenGL" if reference else "mbjax's rasterizer",
+            versions=package_versions(),
         )
-    policy.spec.embodiment.seeing(wanted).require_same(simulator.embodiment.seeing(wanted), "the policy", "the config")
-    return simulator
+        settings = {
+            "job": "evaluate",
+            "config": to_plain(dataclasses.replace(config, sim=drawing.config)),
+            "policy": entrant.identity or name,
+            "seed": seed,
+            "wrong_instruction": wrong_instruction,
+            "reference": reference,
+            "max_step_rad": max_step_rad,
+        }
+        folder = files = None
+        if out:
+            folder = held.enter_context(claim_folder(out, settings, KEPT, complete=lambda old: settings | old))
+            files = EpisodeFiles(folder)
+        if files and not settings["policy"] and files.numbers():
+            raise InputError(
+                f"{folder} holds results, and nothing shows that they are this policy's. Choose a new folder, "
+                "and give the policy a --name if you may want to resume."
+            )
+        evaluation = run_evaluation(
+            simulator, entrant.drive, episodes, seed, wrong_instruction, progress, "evaluate", entrant.at_once, files
+        )
+        label = (name or entrant.label) + ", told another object's name" * wrong_instruction
+        score = Evaluated(policy=label, conditions=conditions, **vars(summarize(evaluation.results)))
+        if folder and hosts.leads():
+            write_whole(folder / RESULTS, to_json(Results(score=score, episodes=evaluation.results)))
+            write_report(folder, "Evaluation", simulator, {label: evaluation}, entrant.log, conditions=conditions)
+    return score
 
 
 def run_evaluation(
@@ -118,26 +114,36 @@ def run_evaluation(
     wrong_instruction: bool,
     progress: Progress,
     stage: str,
+    at_once: int | None = None,
+    files: EpisodeFiles | None = None,
 ) -> Evaluation:
-    """All hosts call this together. Each runs a share of the scenes, and gets the whole result."""
-    numbers = own_numbers(simulator, episodes)
+    """All hosts call this together. Each runs those of its scenes that `files` lacks, and gets the whole result."""
+    numbers, done = own_numbers(simulator, episodes), files.numbers() if files else set()
 
     def draw(number: int) -> Drawn:
         return simulator.sampler.draw(Split.EVALUATION, seed, number)
 
     def trials() -> Iterator[Trial]:
-        for drawn in map(draw, numbers):
-            yield Trial(
-                drawn.scene, _misleading(simulator, drawn) if wrong_instruction else simulator.describe(drawn)[0]
-            )
+        for drawn in (draw(number) for number in numbers if number not in done):
+            text = _misleading(simulator, drawn) if wrong_instruction else simulator.describe(drawn)[0]
+            notes = {"id": scene_id(drawn), "target": drawn.objects[0].nouns[0], **drawn.notes}
+            yield Trial(drawn.scene, text, notes=notes)
 
     own, recorded, seen = {}, {}, collections.Counter()
+    outcomes = run_trials(simulator, drive, trials(), episodes, at_once)
     progress(stage, 0, episodes)
-    for number, (result, _, steps) in zip(numbers, run_trials(simulator, drive, trials(), episodes), strict=True):
+    for number in numbers:
+        if files and number in done:
+            result, steps = files.read(number)
+        else:
+            result, _, recording = next(outcomes)
+            steps = recording() if files or seen[result.oracle] < CLIPS else {}
+            if files:
+                files.write(number, result, steps)
         own[number] = result
         seen[result.oracle] += 1
         if seen[result.oracle] <= CLIPS:
-            recorded[number] = steps()
+            recorded[number] = steps
         progress(stage, len(own) * episodes // len(numbers), episodes, f"{seen[True] / len(own):.0%} success")
     results = pool_results(own)
     alike = ([i for i, result in enumerate(results) if result.oracle == kind] for kind in (True, False))
@@ -160,18 +166,28 @@ def _misleading(simulator: Simulator, drawn: Drawn) -> str:
     return plain_instruction(task.wording, [wrong[0], *(own[0] for own in phrases[1 : len(task.named_roles)])])
 
 
+def rates_of(label: str, score: Score) -> list[pages.Rate]:
+    return [
+        pages.Rate(label, "at any step", score.oracle, score.oracle_interval, score.episodes),
+        pages.Rate(label, "at the end", score.at_end, score.at_end_interval, score.episodes),
+    ]
+
+
 def write_report(
     folder: epath.Path,
     title: str,
     simulator: Simulator,
-    evaluation: Evaluation,
-    rates: list[pages.Rate],
-    log: list[dict[str, float]],
+    evaluations: dict[str, Evaluation],
+    log: Sequence[dict[str, float]],
+    **sections: Any,
 ) -> epath.Path:
-    studio = Studio(simulator.config)
+    """The videos and the list of episodes are those of the first evaluation."""
+    (label, first), studio = next(iter(evaluations.items())), Studio(simulator.config)
     clips = [
         pages.Clip("Successes" if result.oracle else "Failures", result.instruction, studio.film(scene, steps))
-        for result, scene, steps in evaluation.examples
+        for result, scene, steps in sorted(first.examples, key=lambda example: not example[0].oracle)
     ]
-    failures = summarize(evaluation.results).failures
-    return pages.write_scores(folder, title, rates, failures, log, clips, simulator.embodiment.period_s)
+    scores = {name: summarize(evaluation.results) for name, evaluation in evaluations.items()}
+    rates = [rate for name, score in scores.items() for rate in rates_of(name, score)]
+    sections |= {"scores": scores, "results": {label: first.results}}
+    return pages.write_scores(folder, title, rates, clips, simulator.embodiment.period_s, log, **sections)

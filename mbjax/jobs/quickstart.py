@@ -11,7 +11,8 @@ from mbjax.core.folders import claim_folder
 from mbjax.core.progress import Progress, silent
 from mbjax.core.timing import Stopwatch
 from mbjax.jobs import drivers
-from mbjax.jobs.evaluate import run_evaluation, simulator_for, write_report
+from mbjax.jobs.candidates import simulator_for
+from mbjax.jobs.evaluate import run_evaluation, write_report
 from mbjax.jobs.export import export
 from mbjax.jobs.generate import DataConfig, generate
 from mbjax.jobs.scoring import summarize
@@ -57,7 +58,7 @@ def quickstart(config: QuickstartConfig, out: epath.PathLike, *, progress: Progr
         policy = load_policy(export(folder / "run", folder / "export").path)
         untrained = policy.with_weights(jax.jit(policy.initial_weights)(jax.random.key(config.training.seed)))
 
-        simulator = simulator_for(policy, config.data.sim)
+        simulator = simulator_for(policy.embodiment, policy.sight, config.data.sim)
         trials = {
             "trained": (policy, False),
             "trained, told another object's name": (policy, True),
@@ -75,8 +76,7 @@ def quickstart(config: QuickstartConfig, out: epath.PathLike, *, progress: Progr
             )
             for label, (actor, wrong) in trials.items()
         }
-        rates = [rate for label, evaluation in evaluations.items() for rate in evaluation.rates(label)]
-        report = write_report(folder, "Quickstart", simulator, evaluations["trained"], rates, read_log(folder / "run"))
+        report = write_report(folder, "Quickstart", simulator, evaluations, read_log(folder / "run"))
         trained, misled, blank = (summarize(evaluation.results) for evaluation in evaluations.values())
         return Quickstarted(
             episodes=generated.kept,

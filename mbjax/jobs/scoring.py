@@ -3,7 +3,7 @@
 import collections
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,8 @@ VOIDING = (
     Failure.MALFORMED_ACTION,
     Failure.ENTERED_FURNITURE,
     Failure.PASSED_THROUGH,
+    Failure.TIMEOUT,
+    Failure.SERVER_ERROR,
 )
 
 
@@ -33,6 +35,7 @@ class Trial(NamedTuple):
     scene: Scene
     instruction: str
     actions: np.ndarray | None = None  # Those of a stored episode.
+    notes: Mapping[str, str] = {}  # Of its scene.
 
 
 Drive = Callable[[Simulator, Sequence[Trial], Layout], Driver]
@@ -45,7 +48,9 @@ class Result:
     oracle: bool  # The task held at some step.
     at_end: bool  # It held at the last step.
     progress: float  # The share of the task's stages that were reached.
+    stage: str | None  # The furthest of them.
     failure: str | None
+    scene: dict[str, str]
 
 
 @record
@@ -59,13 +64,16 @@ class Score:
     oracle_interval: tuple[float, float]
     at_end_interval: tuple[float, float]
     failures: dict[str, int]
+    failed_after: dict[str, int]  # The furthest stage of each failure.
 
 
 def run_trials(
-    simulator: Simulator, drive: Drive, trials: Iterable[Trial], count: int
+    simulator: Simulator, drive: Drive, trials: Iterable[Trial], count: int, at_once: int | None = None
 ) -> Iterator[tuple[Result, Trial, Callable[[], Steps]]]:
     """Runs trials in the blocks that suit `count` of them, and yields each with its result and a way to its steps."""
-    size, trials = _block_size(simulator, count), iter(trials)
+    size, trials = _block_size(simulator, min(count, at_once or count)), iter(trials)
+    lanes = 1 if at_once else len(simulator.devices)
+    stages = [getattr(stage, "__name__", f"stage_{i}") for i, stage in enumerate(simulator.task.stages, 1)]
 
     def run(block: list[Trial]) -> list[tuple[Result, Trial, Callable[[], Steps]]]:
         padded = block + block[-1:] * (size - len(block))  # A new size would be compiled anew.
@@ -79,18 +87,20 @@ def run_trials(
                 oracle=outcome.reached[world, -1].item() and failure not in VOIDING,
                 at_end=failure == Failure.NONE,
                 progress=outcome.reached[world].mean().item() if failure not in VOIDING else 0.0,
+                stage=[None, *itertools.compress(stages, outcome.reached[world])][-1],
                 failure=failure.name.lower() if failure else None,
+                scene=dict(trial.notes),
             )
             rows.append((result, trial, functools.partial(recording.of, world)))
         return rows
 
     blocks = iter(lambda: list(itertools.islice(trials, size)), [])
-    while some := list(itertools.islice(blocks, len(simulator.devices))):
+    while some := list(itertools.islice(blocks, lanes)):
         yield from itertools.chain.from_iterable(simulator.on_each_device(run, some))
 
 
 def own_numbers(simulator: Simulator, count: int) -> list[int]:
-    """This host's share of `count` trials. It is whole blocks, since a policy's noise depends on its place in one."""
+    """This host's share of `count` trials. It is whole blocks, so that any number of hosts runs the same ones."""
     size = _block_size(simulator, count)
     hosts.require_same("the number of episodes, and of those in a block,", [count, size])
     return [number for number in range(count) if number // size % hosts.count() == hosts.index()]
@@ -116,8 +126,13 @@ def summarize(results: Sequence[Result]) -> Score:
         progress=sum(result.progress for result in results) / count,
         oracle_interval=success_interval(oracle, count),
         at_end_interval=success_interval(at_end, count),
-        failures=dict(collections.Counter(result.failure for result in results if result.failure).most_common()),
+        failures=_tally(result.failure for result in results if result.failure),
+        failed_after=_tally(result.stage or "nothing" for result in results if result.failure),
     )
+
+
+def _tally(names: Iterable[str]) -> dict[str, int]:
+    return dict(collections.Counter(names).most_common())
 
 
 def success_interval(successes: int, count: int) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """Pages that open from a folder, with no server and no scripts."""
 
 import collections
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -59,18 +60,18 @@ def write_scores(
     folder: epath.Path,
     title: str,
     rates: Sequence[Rate],
-    failures: dict[str, int],
-    log: Sequence[dict[str, float]],
     clips: Sequence[Clip],
     period_s: float,
+    log: Sequence[dict[str, float]] = (),
+    **sections: Any,
 ) -> epath.Path:
+    """`sections` may be the `scores` and `results` of each policy, `conditions`, `pairs` and what is `differing`."""
     if log:
         write_whole(_media(folder) / "loss.svg", media.plot_loss(log))
-    videos = {"Successes": [], "Failures": []} | _write_videos(folder, clips, period_s)
-    write_whole(
-        folder / REPORT,
-        render("scores.html", title=title, rates=rates, failures=failures, has_loss=bool(log), videos=videos),
-    )
+    sections = dict.fromkeys(("scores", "results", "conditions", "pairs", "differing"), ()) | sections
+    videos = _write_videos(folder, clips, period_s)
+    page = render("scores.html", title=title, rates=rates, has_loss=bool(log), videos=videos, **sections)
+    write_whole(folder / REPORT, page)
     return folder / REPORT
 
 
@@ -104,7 +105,7 @@ def _write_videos(folder: epath.Path, clips: Sequence[Clip], period_s: float) ->
     """Returns each group's file names and captions."""
     groups = collections.defaultdict(list)
     for clip in clips:
-        name = f"{clip.group.lower()}_{len(groups[clip.group])}.mp4"
+        name = f"{re.sub(r'[^a-z0-9]+', '_', clip.group.lower())[:20]}_{len(groups[clip.group])}.mp4"
         write_whole(_media(folder) / name, media.encode_video((np.hstack([*shot]) for shot in clip.shots), period_s))
         groups[clip.group].append((name, clip.caption))
     return groups

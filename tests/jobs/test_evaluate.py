@@ -9,7 +9,7 @@ from support.policies import stand_in
 
 import mbjax
 from mbjax.jobs import drivers
-from mbjax.jobs.evaluate import simulator_for
+from mbjax.jobs.candidates import simulator_for
 from mbjax.jobs.scoring import Trial, run_trials, success_interval
 from mbjax.models.policy import Policy
 from mbjax.sim.scenes.arrangement import Split
@@ -113,10 +113,8 @@ def test_a_delta_is_added_to_the_joints_as_they_are_when_it_runs(make_simulator,
 def test_a_policy_may_use_fewer_cameras_than_there_are_but_no_others(policy, data_config):
     def seeing(name):
         camera = dataclasses.replace(policy.embodiment.cameras[1], name=name)
-        return Policy(
-            dataclasses.replace(policy.spec, embodiment=dataclasses.replace(policy.embodiment, cameras=(camera,)))
-        )
+        return dataclasses.replace(policy.embodiment, cameras=(camera,)), policy.sight
 
-    assert simulator_for(seeing("wrist"), data_config.sim).embodiment == policy.embodiment
+    assert simulator_for(*seeing("wrist"), data_config.sim).embodiment == policy.embodiment
     with pytest.raises(mbjax.InputError, match=r"cameras \['side'\], and the config \['outside', 'wrist'\]"):
-        simulator_for(seeing("side"), data_config.sim)
+        simulator_for(*seeing("side"), data_config.sim)

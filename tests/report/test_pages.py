@@ -20,7 +20,7 @@ def test_users_text_stays_text(tmp_path):
     markup = '<script>alert("x")</script>'
     clip = pages.Clip("Failures", markup, np.zeros((2, 1, 8, 8, 3), np.uint8))
     rate = pages.Rate(markup, "at the end", 0.8, (0.739, 0.849), 200)
-    page = pages.write_scores(epath.Path(tmp_path), markup, [rate], {"nan": 1}, [], [clip], 0.1).read_text()
+    page = pages.write_scores(epath.Path(tmp_path), markup, [rate], [clip], 0.1).read_text()
     assert "<script" not in page
-    assert page.count("&lt;script&gt;") == 5
+    assert page.count("&lt;script&gt;") == 4
     assert "73.9% to 84.9%" in page

@@ -1,12 +1,12 @@
 """Policies and batches that need no data set."""
 
-import types
-
 import numpy as np
 
+from mbjax.core.actions import commanded
 from mbjax.core.embodiment import Camera, Dimension, Embodiment
 from mbjax.core.episode import Batch, Episode, Inputs
 from mbjax.data.statistics import measure
+from mbjax.models.base import BasePolicy
 from mbjax.models.policy import Policy
 from mbjax.models.spec import PolicySpec
 
@@ -40,9 +40,13 @@ def random_batch(policy, texts=("pick up the red mug", "the blue mug"), seen=Non
     return Batch(inputs, actions, np.ones(actions.shape[:2], bool))
 
 
-def stand_in(sample, embodiment, execute, action_mode="absolute"):
-    """Enough of a policy to drive a simulator."""
-    config = types.SimpleNamespace(execute=execute, action_mode=action_mode)
-    policy = types.SimpleNamespace(sample=sample, config=config, embodiment=embodiment, weights=None)
-    policy.history, policy.with_weights = lambda: lambda observation: observation, lambda _: policy
+class StandIn(BasePolicy):
+    def sample(self, observation, seed):
+        return self.function(observation, seed=seed)
+
+
+def stand_in(sample, embodiment, execute, action_mode="absolute", sight=None):
+    """A function as a policy."""
+    policy = StandIn(commanded(embodiment, action_mode), execute, sight)
+    policy.function = sample
     return policy

@@ -1,0 +1,1 @@
+"""Policies over websockets, at both ends. Nothing here imports JAX."""
