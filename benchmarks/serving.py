@@ -88,9 +88,7 @@ def main() -> None:
             with served(make, protocol=protocol) as remote, contextlib.closing(Link(remote)) as link:
                 round_ms = times_ms(functools.partial(link.query, observation, 0), options.queries)
             median, slow = np.percentile(round_ms, (50, 99))
-            print(
-                f"{name}, {protocol}: {local_ms:.2f} ms in process, {median:.2f} ms served (99%: {slow:.2f}), so {median - local_ms:.2f} ms more"
-            )
+            print(f"{name}, {protocol}: {local_ms:.2f} ms in process, {median:.2f} served (99%: {slow:.2f})")
 
     for max_batch in (1, 8):
         with served(policies["the export"], max_batch=max_batch) as remote:
@@ -100,9 +98,7 @@ def main() -> None:
             with futures.ThreadPoolExecutor(options.clients) as pool:
                 round_ms = np.concatenate(list(pool.map(times_ms, calls, [30] * len(calls))))
             rate = len(round_ms) / (time.perf_counter() - start)
-        print(
-            f"{options.clients} clients, batches of {max_batch}: {rate:.0f} queries a second, slowest {round_ms.max():.0f} ms"
-        )
+        print(f"batches of {max_batch}: {rate:.0f} queries a second, slowest {round_ms.max():.0f} ms")
 
 
 if __name__ == "__main__":

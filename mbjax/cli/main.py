@@ -24,6 +24,7 @@ from mbjax.cli import (
     quickstart,
     replay,
     serve,
+    sysid,
     train,
 )
 from mbjax.cli.console import HostOptions, TaskFiles, stderr
@@ -42,6 +43,7 @@ COMMANDS = (
     export,
     serve,
     convert,
+    sysid,
     doctor,
 )
 BAD_INPUT, INTERRUPTED, TERMINATED = 2, 130, 143

@@ -61,7 +61,7 @@ class Camera:
 
     def as_seen(self) -> "Camera":
         """The real camera, whose frames need no warp."""
-        width, height = self.lens.size(self.width, self.height) if self.lens else (self.width, self.height)
+        width, height = self.seen_size
         return Camera(name=self.name, width=width, height=height)
 
     def seen_points(self, points: Float[np.ndarray, "*batch 2"]) -> Float[np.ndarray, "*batch 2"]:

@@ -97,10 +97,10 @@ def _stored_film(data: Dataset) -> Film:
 def _drawn_film(data: Dataset) -> Film:
     """A data set without images is drawn from its states. Only this loads the simulator."""
     from mbjax.jobs.filming import Studio
-    from mbjax.jobs.simulators import stored_simulator
+    from mbjax.jobs.simulators import drawing_simulator
     from mbjax.sim.scenes.storage import SceneReader
 
-    studio, read = Studio(stored_simulator(data).config), SceneReader(data.asset)
+    studio, read = Studio(drawing_simulator(data).config), SceneReader(data.asset)
     return lambda episode, rows: studio.film(read(data[episode].scene), data[episode].steps, rows)
 
 

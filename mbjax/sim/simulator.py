@@ -27,6 +27,7 @@ from mbjax.sim.physics.seam import Physics, PhysicsConfig
 from mbjax.sim.points import head_point, label_points
 from mbjax.sim.render.renderer import RenderConfig, Renderer
 from mbjax.sim.robots.built_in import RobotName, built_in_robot
+from mbjax.sim.robots.gains import GainsConfig, with_gains
 from mbjax.sim.robots.own.config import RobotConfig
 from mbjax.sim.robots.robot import BaseFrame, Robot
 from mbjax.sim.rollout import Driver, Glance, Outcome, Recording, Rollout
@@ -65,6 +66,7 @@ class SimConfig:
     max_steps: Annotated[int, pydantic.Field(ge=1, le=100_000)] = 500
     # Worlds simulated at once. None suits the back end and the hardware.
     block_size: Annotated[int, pydantic.Field(ge=1, le=65_536)] | None = None
+    gains: GainsConfig = dataclasses.field(default_factory=GainsConfig)
     house: HouseConfig = dataclasses.field(default_factory=HouseConfig)
     objects: ObjectsConfig = dataclasses.field(default_factory=ObjectsConfig)
     openings: OpeningsConfig = dataclasses.field(default_factory=OpeningsConfig)
@@ -115,7 +117,7 @@ class Simulator:
 
     def __init__(self, config: SimConfig, scorer: Scorer | None = None) -> None:
         self.config, self.scorer = config.resolved(), scorer
-        self.robot, self.task = _robot(config), TASKS[config.task]
+        self.robot, self.task = with_gains(_robot(config), config.gains), TASKS[config.task]
         self.site = Site(config.cell, self.robot, config.own_robot, config.randomization) if config.cell else None
         self.calibration = Calibration(self.site, config.cameras) if self.site and self.site.config.cameras else None
         cameras = self.calibration.streams if self.calibration else config.cameras.streams(self.robot)
