@@ -75,7 +75,7 @@ class Client:
         self.robot, self.dry_run = robot, dry_run
         self._remote, self._max_step_rad = _settings(address, api_key, timeout_s, max_step_rad)
         self._connect().close()
-        self._recordings = Recordings.start(record, robot.embodiment) if record and not dry_run else None
+        self._recordings = Recordings.start(record, robot.embodiment.as_seen()) if record and not dry_run else None
 
     @checked
     def run(self, instruction: str, max_steps: Count = 600, *, reset: bool = True, seed: Seed = 0) -> Trial:
