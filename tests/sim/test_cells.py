@@ -12,7 +12,9 @@ from scipy.spatial.transform import Rotation
 
 import mbjax
 from mbjax.core.arrays import take
+from mbjax.jobs.simulators import new_simulator
 from mbjax.sim import poses
+from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.things import placed_colliders
 from mbjax.sim.cells import previews
 from mbjax.sim.cells.measured import CalibratedCamera
@@ -20,6 +22,7 @@ from mbjax.sim.render.views import camera_view
 from mbjax.sim.scenes.arrangement import Split
 from mbjax.sim.scenes.restyling import fresh_draw
 from mbjax.sim.simulator import Simulator
+from mbjax.sim.stepping import Stepper
 
 EXAMPLES = pathlib.Path(__file__).parents[2] / "examples"
 K, RVEC, TVEC = [[700, 0, 690], [0, 820, 330], [0, 0, 1]], [1.1, 2.2, -1.0], [0.1, -0.3, 1.3]
@@ -190,11 +193,7 @@ def test_a_photograph_is_undistorted_however_it_was_saved(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("reference", [False, True])
-def test_both_renderers_draw_a_marker_where_opencv_projects_it(reference, robots, block, fresh_world):
-    from mbjax.jobs.simulators import new_simulator
-    from mbjax.sim.assets.materials import Material
-    from mbjax.sim.stepping import Stepper
-
+def test_both_renderers_draw_a_marker_where_opencv_projects_it(reference, robots, block):
     lines = f"CellConfig.cameras = {[SIDE]}", "CameraConfig.noise = 0", "CameraConfig.height = 480"
     config = mbjax.data_config(str(EXAMPLES / "cell.gin"), *lines, "CellConfig.room = None")
     simulator = new_simulator(config.sim, reference, looks=True)
@@ -202,7 +201,7 @@ def test_both_renderers_draw_a_marker_where_opencv_projects_it(reference, robots
     for point, pixel in zip(POINTS[1:], PIXELS[1:], strict=True):
         marker = block((0.01,) * 3, point + MOUNT)._replace(material=Material((1, 0, 1), gloss=0))
         picture = Stepper(simulator, [scene._replace(decor=(marker,))]).view(np.arange(1))[0, 0].astype(int)
-        rows, columns = np.nonzero(np.minimum(picture[..., 0], picture[..., 2]) > 2 * picture[..., 1] + 20)
+        rows, columns = np.nonzero((picture[..., 1] == 0) & (picture[..., 2] > 20))  # Wholly covered.
         expected = (pixel + 0.5) * (624 / 1280, 480 / 720) - 0.5
         np.testing.assert_allclose((columns.mean(), rows.mean()), expected, atol=0.5)
 

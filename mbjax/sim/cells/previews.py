@@ -1,7 +1,10 @@
 """Draws a cell exactly as it is described, and lays that over a photograph."""
 
+import functools
 import pathlib
+from collections.abc import Callable
 
+import jax
 import numpy as np
 from jaxtyping import Bool, Float, UInt8
 from PIL import Image, ImageOps
@@ -15,7 +18,7 @@ from mbjax.sim.assets.things import Thing
 from mbjax.sim.cells import furniture
 from mbjax.sim.cells.cell import Cell
 from mbjax.sim.cells.measured import CalibratedCamera
-from mbjax.sim.render.renderer import Backdrop, RenderConfig, Renderer, Shots, as_bytes
+from mbjax.sim.render.renderer import Backdrop, Frames, RenderConfig, Renderer, Shots, as_bytes
 from mbjax.sim.render.stage import build_stage
 from mbjax.sim.scenes.arrangement import Draw, Split
 from mbjax.sim.scenes.scene import Cameras
@@ -41,13 +44,8 @@ def draw_cell(
     robot = [Thing(asset, links[link]) for link, asset in site.robot.looks.items()]
     stage = build_stage([*robot, *cell.fixtures(draw, table)], site.lighting(draw, table[:3]))
     placed = camera._replace(pose=floats(poses.compose(links[camera.link], camera.pose)))
-    shots, renderer = (
-        Shots(stage.poses[None], *take(placed[1:], np.s_[None, None])),
-        Renderer(RenderConfig(), width, height),
-    )
-    color, depth_m, things = (
-        np.asarray(field[0, 0]) for field in renderer.compile(renderer.draw)(stage, shots, Backdrop.none(stage))
-    )
+    shots = Shots(stage.poses[None], *take(placed[1:], np.s_[None, None]))
+    color, depth_m, things = take(jax.device_get(_drawing(width, height)(stage, shots, Backdrop.none(stage))), (0, 0))
     # Over a flat face, the inverse of depth is linear in the pixel.
     steps = np.abs(ndimage.laplace(1 / depth_m, mode="nearest")) > STEP_SHARE / depth_m
     steps[[0, -1]] = steps[:, [0, -1]] = False
@@ -81,3 +79,9 @@ def read_photo(path: pathlib.Path, camera: CalibratedCamera) -> Picture:
 def lay_over(photo: Picture, render: Picture, outlines: Bool[np.ndarray, "height width"]) -> Picture:
     blend = (1 - RENDER_SHARE) * photo + RENDER_SHARE * render
     return np.where(outlines[..., None], OUTLINE_COLOR, blend.round()).astype(np.uint8)
+
+
+@functools.cache
+def _drawing(width: int, height: int) -> Callable[..., Frames]:
+    renderer = Renderer(RenderConfig(), width, height)
+    return renderer.compile(renderer.draw)
