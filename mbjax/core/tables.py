@@ -3,10 +3,10 @@
 import csv
 import dataclasses
 import io
+import json
 import re
 from collections.abc import Iterator, Sequence
 
-import charset_normalizer
 import numpy as np
 from etils import epath
 from jaxtyping import Float
@@ -42,16 +42,13 @@ class Table:
             raise InputError(f"{self.place(row)}: {names[column]} is not a finite number.")
         return values
 
-    def labels(self, name: str) -> np.ndarray:
-        """All alike if there is no such column."""
-        return self.columns.get(name, np.zeros(len(self)))
 
-
-def read_csv(path: epath.Path, names: Sequence[str], labels: Sequence[str] = ()) -> Table:
-    """Those of the named columns that the file has. It must have the first. All but the `labels` hold numbers."""
+def read_csv(path: epath.Path, names: Sequence[str]) -> Table:
+    """Those of the named columns that the file has. It must have the first."""
     if path.stat().length > MAX_CSV_BYTES:
         raise InputError(f"{path} is larger than the {MAX_CSV_BYTES // 10**6} MB that a CSV file may have.")
-    text = str(charset_normalizer.from_bytes(path.read_bytes()).best() or "")
+    content = path.read_bytes()
+    text = content.decode(json.detect_encoding(content), "replace")  # Only the names and the numbers matter.
     known = {_plain(name): name for name in names}
     try:
         rows = _rows(path, text, names[0])
@@ -66,7 +63,7 @@ def read_csv(path: epath.Path, names: Sequence[str], labels: Sequence[str] = ())
                 raise InputError(f"{path}, line {line}: it has {len(row)} values, and the header has {len(header)}.")
             lines.append(line)
             for name, i in places.items():
-                cells[name].append(row[i] if name in labels else _number(row[i], name, path, line, marks))
+                cells[name].append(_number(row[i], name, path, line, marks))
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as CSV: {error}.") from None
     if not lines:
@@ -84,7 +81,7 @@ def _rows(path: epath.Path, text: str, key: str) -> Iterator[tuple[int, list[str
                 yield number, header
                 reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
                 for row in ([cell.strip() for cell in row] for row in reader):
-                    if any(row) and row != header and not row[0].startswith("#"):
+                    if any(row) and row != header and row[0].partition(" ")[0] != "#":
                         yield number + reader.line_num, row
                 return
     raise InputError(f"{path} is not a CSV file with a header that names a column {key}.")

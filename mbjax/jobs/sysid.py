@@ -16,7 +16,7 @@ from mbjax.core.tables import Table, read_csv
 from mbjax.data.dataset import Dataset
 from mbjax.report.tracking import plot_tracking
 from mbjax.sim.identification.bench import Bench, Errors, Motion, Trace
-from mbjax.sim.identification.motions import COMMAND, EPISODE, TIME, column_names, has_joints, hold_out, read_motions
+from mbjax.sim.identification.motions import COMMAND, TIME, column_names, has_joints, hold_out, read_motions
 from mbjax.sim.identification.search import SysidConfig, search
 from mbjax.sim.physics.seam import PhysicsConfig
 from mbjax.sim.robots.gains import GainsConfig
@@ -105,7 +105,7 @@ def _tables(robot: Robot, log: epath.Path) -> Iterator[Table]:
     if not log.exists():
         raise InputError(f"There is no log at {log}. Give a CSV file or a data set's folder.")
     if not log.is_dir():
-        yield read_csv(log, column_names(robot), labels=[EPISODE])
+        yield read_csv(log, column_names(robot))
         return
     data = Dataset(log)
     embodiment = data.embodiment
@@ -114,7 +114,7 @@ def _tables(robot: Robot, log: epath.Path) -> Iterator[Table]:
     for number in np.linspace(0, len(data), min(len(data), MAX_EPISODES), endpoint=False).astype(int):
         steps = data[number].steps
         columns = {item.name: column for item, column in zip(embodiment.state, steps["state"].T, strict=True)}
-        if "joints" in steps:  # As they truly were, where the state may be late.
+        if np.shape(steps.get("joints"))[1:] == (robot.model.njnt,):  # The simulator's, which are never late.
             columns = dict(zip(robot.joint_names, steps["joints"].T, strict=True))
         for item, column in zip(embodiment.action, steps.get("executed", steps["action"]).T, strict=True):
             if item.meaning == "joint_delta" and item.name in columns:

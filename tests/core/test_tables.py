@@ -8,7 +8,7 @@ import mbjax
 from mbjax.core.tables import read_csv
 
 NAMES = ["time", "episode", "joint_1", "joint_2"]
-CLEAN = "time,episode,joint_1,note\n0,a,-0.5,x\n0.05,é b,1.5e-3,y\n"
+CLEAN = "time,episode,joint_1,note\n0,7,-0.5,x\n0.05,8,1.5e-3,y\n"
 SAME = {
     "clean": CLEAN.encode(),
     "mark and crlf": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
@@ -17,21 +17,21 @@ SAME = {
     "title, gaps and comments": ("Log of Monday,,,\n\n" + CLEAN.replace("x\n", "x\n,,,\n# paused\n") + "\n").encode(),
     "typed": CLEAN.replace("time", "Time (s)").replace("joint_1", '"Joint 1"').replace(",", ", ").encode(),
     "two files joined": CLEAN.replace("x\n", "x\ntime,episode,joint_1,note\n").encode(),
+    "a note from windows": CLEAN.replace("x", "très lent").encode("cp1252"),
     "minus sign": CLEAN.replace("-0", "\N{MINUS SIGN}0").encode(),
 }
 
 
 def read(folder, content):
     (folder / "log.csv").write_bytes(content)
-    return read_csv(epath.Path(folder / "log.csv"), NAMES, labels=["episode"])
+    return read_csv(epath.Path(folder / "log.csv"), NAMES)
 
 
 @pytest.mark.parametrize("form", SAME)
 def test_every_usual_form_gives_the_same_table(form, tmp_path):
     table = read(tmp_path, SAME[form])
     assert list(table.columns) == ["time", "episode", "joint_1"]
-    np.testing.assert_array_equal(table.numbers(["time", "joint_1"]), [(0, -0.5), (0.05, 0.0015)])
-    assert table.labels("episode").tolist() == ["a", "é b"]
+    np.testing.assert_array_equal(table.numbers(NAMES[:3]), [(0, 7, -0.5), (0.05, 8, 0.0015)])
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,7 @@ def test_every_usual_form_gives_the_same_table(form, tmp_path):
     [
         ("-0.5", "", "line 2: joint_1 is '', which is not a plain number"),
         ("-0.5", "NaN", "line 2: joint_1 is 'NaN'"),
+        ("\n0,", "\n#N/A,", "line 2: time is '#N/A'"),
         ("-0.5", "1e999", "line 2: joint_1 is not a finite number"),
         ("-0.5", "-0,5", "line 2: it has 5 values, and the header has 4"),
         ("\n0,", '\n"1,234",', "a decimal point in line 2 and a comma in line 2"),

@@ -135,6 +135,13 @@ def test_logged_tools_are_used_and_those_of_another_frame_are_refused(columns):
         read(-0.15)
 
 
+def test_a_log_that_is_faster_than_the_physics_is_thinned_and_split_at_its_gaps(columns):
+    time_s = np.delete(np.arange(2500) / 1000, np.s_[1000:1500])
+    fast = {name: np.full(len(time_s), column[0]) for name, column in columns.items()} | {"time": 1.8e9 + time_s}
+    first, second = read_motions(FR3, Bench(FR3, 0.0042), Table("log", fast))
+    np.testing.assert_allclose([first.time_s, second.time_s], [np.arange(250) * 0.004] * 2, atol=1e-6)
+
+
 def test_a_file_of_the_users_is_never_replaced(columns, tmp_path):
     (tmp_path / "gains.gin").write_text(text := "include 'fr3/pick.gin'\n")
     with pytest.raises(mbjax.InputError, match="was not written by"):

@@ -64,7 +64,7 @@ def has_joints(robot: Robot, table: Table) -> bool:
 
 def read_motions(robot: Robot, bench: Bench, table: Table) -> list[Motion]:
     """A new one starts with each episode, and after each gap in time."""
-    (time_s,), stretches = table.numbers([TIME]).T, _stretches(table)
+    (time_s,), stretches = table.numbers([TIME]).T, _stretches(table, bench.model.opt.timestep)
     measured, commanded = (_read_arms(robot, table, prefix) for prefix in ("", COMMAND))
     motions = []
     for rows in stretches:
@@ -88,8 +88,9 @@ def hold_out(motions: Sequence[Motion], share: float) -> tuple[list[Motion], lis
     return [take(motion, np.s_[:cut]) for motion, cut in cuts], [take(motion, np.s_[cut:]) for motion, cut in cuts]
 
 
-def _stretches(table: Table) -> list[slice]:
-    steps_s, episode = np.diff(table.numbers([TIME])[:, 0]), table.labels(EPISODE)
+def _stretches(table: Table, step_s: float) -> list[slice]:
+    """They skip rows if the log is faster than the physics."""
+    steps_s, episode = np.diff(table.numbers([TIME])[:, 0]), table.columns.get(EPISODE, np.zeros(len(table)))
     within = episode[1:] == episode[:-1]
     for row in np.flatnonzero(within & (steps_s <= 0))[:1]:
         raise InputError(f"{table.place(row + 1)}: the time does not go up. Tell motions apart in a column {EPISODE}.")
@@ -97,7 +98,8 @@ def _stretches(table: Table) -> list[slice]:
     if not MIN_PERIOD_S <= period_s <= MAX_PERIOD_S:
         raise InputError(f"{table.origin}: its rows are {period_s:g} s apart. Give the time in seconds.")
     ends = [0, *1 + np.flatnonzero(~within | (steps_s > max(GAP_PERIODS * period_s, 0.1))), len(episode)]
-    return [slice(start, end) for start, end in itertools.pairwise(ends) if end - start >= MIN_ROWS]
+    every = max(int(step_s / period_s), 1)
+    return [slice(start, end, every) for start, end in itertools.pairwise(ends) if end - start >= MIN_ROWS * every]
 
 
 def _joint_columns(robot: Robot) -> list[str]:

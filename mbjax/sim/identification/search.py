@@ -27,7 +27,7 @@ class SysidConfig:
     candidates: Annotated[int, pydantic.Field(ge=64, le=65_536)] = 2048
     rounds: Annotated[int, pydantic.Field(ge=2, le=1000)] = 16
     best_share: Annotated[float, pydantic.Field(gt=0, le=0.5)] = 0.05
-    round_s: Annotated[float, pydantic.Field(gt=0, le=600)] = 4.0  # How much of the log each candidate replays.
+    round_s: Annotated[float, pydantic.Field(gt=0, le=60)] = 4.0  # How much of the log each candidate replays.
     stiffness: Range[Annotated[float, pydantic.Field(ge=1e-3, le=1e5)]] = (10, 5000)
     lag_s: Range[Annotated[float, pydantic.Field(ge=1e-3, le=10)]] = (0.02, 1.0)  # The delay plus damping / stiffness.
     max_delay_s: NonNegative = 0.25
@@ -65,7 +65,7 @@ def search(
     for number in range(config.rounds):
         progress("fit", number, config.rounds)
         if number == round(FREE_DELAY_SHARE * config.rounds):
-            ticks = min(round(points[:, moves.any(1), -1].mean() / period_s), config.max_delay_s // period_s)
+            ticks = min(round(points[:, moves.any(1), -1].mean() / period_s), int(config.max_delay_s / period_s + 1e-6))
             points[..., -1] = low[-1] = high[-1] = ticks * period_s
         gains, errors = _gains(bench, moves, points), []
         for chosen in rng.choice(len(windows), int(np.ceil(config.round_s / WINDOW_S)), p=weights):

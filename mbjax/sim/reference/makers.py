@@ -1,5 +1,6 @@
 """The makers' own models of the robots."""
 
+import logging
 import os
 import pathlib
 from typing import NamedTuple
@@ -15,6 +16,8 @@ HELP = (
     'or install mbjax with `pip install ".[reference]"`.'
 )
 BASE_JOINTS = ("base_x", "base_y", "base_yaw")
+
+logger = logging.getLogger(__name__)
 
 
 class Counterpart(NamedTuple):
@@ -66,6 +69,7 @@ def fr3(robot: Robot) -> Maker:
 
 def unchanged(robot: Robot) -> Maker:
     """For a robot that has no other model than the one in use."""
+    logger.info("There is no maker's model of %s, so the reference simulator runs mbjax's own.", robot.name)
     spec, same = robot.spec(), tuple(map(Counterpart, robot.joint_names))
     _set_options(spec)
     links = {body.name: body.name for body in spec.bodies[1:]}
