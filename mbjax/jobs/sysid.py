@@ -121,7 +121,8 @@ def _tables(robot: Robot, log: epath.Path) -> Iterator[Table]:
                 columns[COMMAND + item.name] = columns[item.name] + column
             elif item.meaning in ("joint_position", "tool_position", "tool_rotation_6d"):
                 columns[COMMAND + item.name] = column
-        yield Table(f"{log}, episode {number}", columns | {TIME: embodiment.period_s * np.arange(len(steps["state"]))})
+        ticks = steps.get("source_step", np.arange(len(steps["state"])))  # An import may have dropped idle steps.
+        yield Table(f"{log}, episode {number}", columns | {TIME: embodiment.period_s * ticks})
 
 
 def _tracking(errors: Errors, config: SysidConfig, with_joints: bool) -> Tracking:

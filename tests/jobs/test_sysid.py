@@ -11,6 +11,7 @@ import pytest
 from etils import epath
 from PIL import Image
 from scipy.spatial.transform import Rotation
+from support import sources
 from support.robot_logs import ANUBIS, synthetic_log, write_csv
 
 import mbjax
@@ -205,13 +206,29 @@ def test_gains_come_back_from_a_data_set_that_was_generated_with_them(small_conf
     mbjax.generate(small_config("quickstart", *hidden), tmp_path / "data", 10, images=False)
     config = mbjax.sysid_config("SysidConfig.candidates = 512", "SysidConfig.mode = 'joint'")
     result = mbjax.sysid(tmp_path / "data", robot="quickstart", out=tmp_path / "gains.gin", config=config)
-    assert (result.delay_ticks, result.after.mean_tool_m < 0.001) == (1, True)
+    assert result.delay_ticks == 1
+    assert result.after.mean_tool_m < 0.001
     np.testing.assert_allclose(lags(result), [damping / 400 for _, _, damping in servos], atol=0.01)
     assert mbjax.generate(small_config(str(tmp_path / "gains.gin")), tmp_path / "again", 4, images=False).kept == 4
     for options in ({"backend": "jax"}, {"reference": True}):
         assert mbjax.replay(tmp_path / "again", **options).success >= 0.75
     with pytest.raises(mbjax.InputError, match="of the robot fr3, not of rby1"):
         mbjax.sysid(tmp_path / "data", robot="rby1/pick", out=tmp_path / "other.gin")
+
+
+@pytest.mark.slow
+def test_the_fr3_is_fitted_from_imported_droid_episodes(columns, tmp_path):
+    targets, joints = (
+        np.split(np.column_stack([columns[prefix + joint] for joint in FR3.arms[0].joints]), 5)
+        for prefix in ("command_", "")
+    )
+    episodes = [
+        sources.droid_episode(i, targets[i], np.zeros(45)) | {"observation/joint_position": joints[i]} for i in range(5)
+    ]
+    source = sources.write_rlds(tmp_path / "droid", episodes, name="droid_101")
+    mbjax.convert(source, tmp_path / "data", image_size=(96, 64))
+    config = mbjax.sysid_config("SysidConfig.candidates = 256")
+    assert mbjax.sysid(tmp_path / "data", robot="fr3", out=tmp_path / "gains.gin", config=config).improvement > 6.3
 
 
 @pytest.mark.slow

@@ -16,9 +16,8 @@ Mode = Literal["joint", "tool", "hybrid"]
 COUNTED = {"joint": [2], "tool": [0, 1], "hybrid": [0, 1, 2]}  # Which fields of `Errors`.
 WINDOW_S = 1.0  # Each stretch starts again from the measured state.
 FREE_DELAY_SHARE = 0.6  # Of the rounds. Then the delay is fixed to whole ticks, which is all that the simulator has.
-MIN_LAG_S = 0.005
+MIN_LAG_S = 0.005  # Of a servo, besides the delay.
 STIFFNESS_PRIOR = 0.2  # Free motion says little about a stiff servo. Among equals, this prefers the model's own.
-SPREAD = 1.2  # Widens each refitted draw, or it would narrow faster than it moves.
 
 
 @record
@@ -27,7 +26,7 @@ class SysidConfig:
     candidates: Annotated[int, pydantic.Field(ge=64, le=65_536)] = 2048
     rounds: Annotated[int, pydantic.Field(ge=2, le=1000)] = 16
     best_share: Annotated[float, pydantic.Field(gt=0, le=0.5)] = 0.05
-    round_s: Annotated[float, pydantic.Field(gt=0, le=60)] = 4.0  # How much of the log each candidate replays.
+    round_s: Annotated[float, pydantic.Field(gt=0, le=60)] = 3.0  # How much of the log each candidate replays.
     stiffness: Range[Annotated[float, pydantic.Field(ge=1e-3, le=1e5)]] = (10, 5000)
     lag_s: Range[Annotated[float, pydantic.Field(ge=1e-3, le=10)]] = (0.02, 1.0)  # The delay plus damping / stiffness.
     max_delay_s: NonNegative = 0.25
@@ -61,12 +60,16 @@ def search(
     low, high = np.vstack([np.log([config.stiffness] * dof + [config.lag_s] * dof), (0, config.max_delay_s)]).T
     points = rng.uniform(low, high, (config.candidates, arms, len(low)))
     windows, weights = _windows(motions)
-    kept = max(round(config.best_share * config.candidates), len(low) + 1)
+    kept = max(round(config.best_share * config.candidates), 4)
+    center, covariance = points.mean(0), np.tile(np.diag(np.square(high - low) / 12), (arms, 1, 1))
+    learning = kept / (kept + len(low) / 2)  # Few points say little about a covariance.
     for number in range(config.rounds):
         progress("fit", number, config.rounds)
         if number == round(FREE_DELAY_SHARE * config.rounds):
-            ticks = min(round(points[:, moves.any(1), -1].mean() / period_s), int(config.max_delay_s / period_s + 1e-6))
-            points[..., -1] = low[-1] = high[-1] = ticks * period_s
+            ticks = min(round(center[moves.any(1), -1].mean() / period_s), int(config.max_delay_s / period_s + 1e-6))
+            center[:, -1] = low[-1] = high[-1] = ticks * period_s
+        points = points.clip(low, high)
+        points[..., dof:-1] = np.maximum(points[..., dof:-1], np.log(points[..., -1:] + MIN_LAG_S))
         gains, errors = _gains(bench, moves, points), []
         for chosen in rng.choice(len(windows), int(np.ceil(config.round_s / WINDOW_S)), p=weights):
             motion, rows = windows[chosen]
@@ -74,10 +77,11 @@ def search(
         cost, accepted = config.judge(Errors.joined(errors))
         cost *= 1 + STIFFNESS_PRIOR * np.square(np.log(gains.stiffness / own.stiffness)).mean(-1)
         best = np.take_along_axis(points, np.lexsort((cost, ~accepted), axis=0)[:kept, :, None], axis=0)
-        center = best.mean(0)
-        # Random sums of the best points' offsets have their covariance.
-        mixes = rng.normal(size=(config.candidates, kept)) * SPREAD / kept**0.5
-        points = np.clip(center + np.einsum("ck,kap->cap", mixes, best - center), low, high)
+        # Offsets from the last center keep the draw wide along the way that it moves, as in CMA-ES.
+        offsets, center = best - center, best.mean(0)
+        covariance += learning * (np.einsum("kap,kaq->apq", offsets, offsets) / kept - covariance)
+        spread = np.linalg.cholesky(covariance + 1e-12 * np.eye(len(low)))
+        points = center + np.einsum("apq,caq->cap", spread, rng.normal(size=points.shape))
     progress("fit", config.rounds, config.rounds)
     stiffness, damping, delay_s = _gains(bench, moves, center)
     return Gains(stiffness.round(3), damping.round(3), delay_s)
@@ -86,7 +90,7 @@ def search(
 def _gains(bench: Bench, moves: Bool[np.ndarray, "arm dof"], points: Float[np.ndarray, "*candidate arm axis"]) -> Gains:
     (stiffness, lag_s), delay_s = np.split(np.exp(points[..., :-1]), 2, axis=-1), points[..., -1]
     damping = stiffness * (lag_s - delay_s[..., None]) - bench.model.dof_damping[bench.ids]
-    damping, own = np.maximum(damping, stiffness * MIN_LAG_S), bench.own_gains(0)
+    damping, own = damping.clip(0), bench.own_gains(0)
     return Gains(np.where(moves, stiffness, own.stiffness), np.where(moves, damping, own.damping), delay_s)
 
 
