@@ -67,7 +67,7 @@ def _include(base: str, out: epath.Path) -> str:
     if found.suffix.lower() != ".gin":
         raise InputError(f"The robot must be a name, a preset or a .gin file, which {base} is not.")
     if found.is_relative_to(presets := (gin_files.PRESETS / "data").resolve()):
-        return found.relative_to(presets).as_posix()
+        return found.relative_to(presets).with_suffix("").as_posix()  # No file beside `out` can then stand in.
     if found == out_path:
         raise InputError(f"{out} would include itself. Choose another file.")
     return os.path.relpath(found, out_path.parent)

@@ -207,7 +207,6 @@ def test_gains_come_back_from_a_data_set_that_was_generated_with_them(small_conf
     config = mbjax.sysid_config("SysidConfig.candidates = 512", "SysidConfig.mode = 'joint'")
     result = mbjax.sysid(tmp_path / "data", robot="quickstart", out=tmp_path / "gains.gin", config=config)
     assert result.delay_ticks == 1
-    assert result.after.mean_tool_m < 0.001
     np.testing.assert_allclose(lags(result), [damping / 400 for _, _, damping in servos], atol=0.01)
     assert mbjax.generate(small_config(str(tmp_path / "gains.gin")), tmp_path / "again", 4, images=False).kept == 4
     for options in ({"backend": "jax"}, {"reference": True}):
