@@ -168,6 +168,22 @@ def test_a_rooms_boxes_cover_what_the_arm_could_touch_and_nothing_else(suffix, t
     np.testing.assert_allclose([corners.min(0), corners.max(0)], [(-2.3, -0.7, 0), (0.85, 2.3, 1.31)], atol=1e-5)
 
 
+@pytest.mark.slow
+def test_a_scan_of_a_closed_room_is_simplified_and_seen_from_inside(tmp_path):
+    shell = trimesh.creation.icosphere(5, radius=2)
+    shell.visual.vertex_colors = np.where(shell.vertices[:, :1] > 0, (255, 0, 0), (0, 0, 255)).astype(np.uint8)
+    shell.export(tmp_path / "scan.glb")
+    asset = build(f"CellConfig.room = '{tmp_path}/scan.glb'").sampler.draw(Split.TRAIN, 0, 0).scene.fixtures[-1].asset
+    a, b, c = asset.mesh.corners.swapaxes(0, 1)
+    areas, middles = np.cross(b - a, c - a) / 2, (a + b + c) / 3
+    assert len(areas) <= 16_000 < len(shell.faces)
+    inward = (areas * middles).sum(1) < 0
+    assert np.linalg.norm(areas[inward], axis=1).sum() == pytest.approx(4 * np.pi * 2**2, rel=0.01)
+    column, row = (asset.mesh.uv.mean(1) * len(asset.image.pixels)).astype(int).T
+    clear = np.abs(middles[:, 0]) > 0.2
+    np.testing.assert_array_equal(asset.image.pixels[row, column, 0][clear] > 128, middles[clear, 0] > 0)
+
+
 def test_a_photograph_is_undistorted_however_it_was_saved(tmp_path):
     camera, y, x = CalibratedCamera(**SIDE, distortion=BENT), *np.indices((720, 1280))
     np.testing.assert_allclose(camera.distort(PIXELS), BENT_PIXELS, atol=0.002)

@@ -20,8 +20,8 @@ from mbjax.sim.cells import furniture
 from mbjax.sim.cells.site import Site
 
 LENGTH_M = (0.2, 60)  # Of its longest side.
-EXACT_TRIANGLES, EXACT_IMAGES, EXACT_COLORS = 8000, 16, 256  # A room with more is simplified,
-HALVINGS = 3  # in two to the power of so many parts.
+EXACT_TRIANGLES, EXACT_IMAGES, EXACT_COLORS = 8000, 16, 256  # A room with more is simplified.
+BUDGET = looks.Budget(triangles=16_000, image_side=1024, blend_side=1024, search_samples=600_000, seen_from_inside=True)
 VOXEL_M, MAX_BOXES, MIN_HALF_M = 0.04, 72, 0.005
 SAMPLES_PER_VOXEL, MAX_SAMPLES = 12, 2_000_000
 # What lies so close to the floor, the table or the robot's mount is taken for them, and gets no boxes.
@@ -38,7 +38,7 @@ def read_room(site: Site) -> list[Thing]:
             f"The room {config.room} is {length_m:.4g} m long, and must be {LENGTH_M[0]} to {LENGTH_M[1]} m. "
             "For a file in millimeters, set CellConfig.room_scale = 0.001."
         )
-    (first, image), *rest = _exact(model) if _is_light(model) else map(looks.simplify_looks, _split(model, HALVINGS))
+    (first, image), *rest = _exact(model) if _is_light(model) else [looks.simplify_looks(model, BUDGET)]
     assets = [Asset.of([first], [_cover(_touchable(model, pose, site))], image)]
     return [Thing(asset, pose) for asset in assets + [Asset.of([mesh], image=image) for mesh, image in rest]]
 
@@ -73,14 +73,6 @@ def _exact(model: Model) -> list[tuple[Mesh, Texture]]:
             image = Texture(np.array(Image.fromarray(model.images[number]).resize([looks.IMAGE_SIDE] * 2)))
         parts.append((Mesh(*map(np.concatenate, zip(front, back, strict=True))), image))
     return parts
-
-
-def _split(model: Model, halvings: int) -> list[Model]:
-    if not halvings or len(model.corners) <= looks.MAX_TRIANGLES // 2:
-        return [model]
-    centers = model.corners.mean(1)
-    halves = np.array_split(centers[:, np.ptp(centers, axis=0).argmax()].argsort(kind="stable"), 2)
-    return [part for half in halves for part in _split(_part(model, np.sort(half)), halvings - 1)]
 
 
 def _part(model: Model, rows: np.ndarray) -> Model:

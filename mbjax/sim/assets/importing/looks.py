@@ -1,5 +1,7 @@
 """Turns a model into a small one-sided mesh with at most one image, and names its color."""
 
+from typing import NamedTuple
+
 import fast_simplification
 import numpy as np
 import trimesh
@@ -14,7 +16,7 @@ from mbjax.sim.assets.item import PAINTS
 from mbjax.sim.assets.meshes import Look, Mesh
 
 MAX_TRIANGLES = 1500
-IMAGE_SIDE, BLEND_SIDE, GUTTER = 512, 128, 4  # Blends between corners' colors need fewer pixels than a picture.
+IMAGE_SIDE, GUTTER = 512, 4
 # The simplifier and the unwrapper have fixed tolerances, which are far too coarse for a small thing in meters.
 WORKING_SIZE, FINE_CELL = 100, 0.001
 CREASE_RAD = 0.7
@@ -28,10 +30,21 @@ Vertices = Float[np.ndarray, "_vertex 3"]
 Faces = Int[np.ndarray, "_face 3"]
 
 
-def simplify_looks(model: Model) -> tuple[Mesh, Texture]:
+class Budget(NamedTuple):
+    triangles: int
+    image_side: int
+    blend_side: int  # Blends between corners' colors need fewer pixels than a picture.
+    search_samples: int
+    seen_from_inside: bool = False
+
+
+OBJECT = Budget(MAX_TRIANGLES, IMAGE_SIDE, 128, SEARCH_SAMPLES)
+
+
+def simplify_looks(model: Model, budget: Budget = OBJECT) -> tuple[Mesh, Texture]:
     scale = WORKING_SIZE / np.ptp(model.corners, axis=(0, 1)).max()
     model = model.scaled(scale)
-    vertices, faces, source, (inverted, two_sided) = _reduce(model)
+    vertices, faces, source, (inverted, two_sided) = _reduce(model, budget)
     corners = vertices[faces] / scale
     uv, color, image = np.zeros((len(faces), 3, 2)), np.ones((len(faces), 3)), WHITE
     is_plain = not model.images and not np.ptp(model.color, axis=1).any()
@@ -40,7 +53,7 @@ def simplify_looks(model: Model) -> tuple[Mesh, Texture]:
     elif is_plain and not np.ptp(model.color, axis=0).any():
         color = color * model.color[0, 0]
     else:
-        uv, image = _bake(model, vertices, faces, source)
+        uv, image = _bake(model, vertices, faces, source, budget)
 
     # The renderer draws one side of a face, so an open or inside-out shell needs its other side.
     rows = np.concatenate([np.flatnonzero(~inverted), np.flatnonzero(inverted | two_sided)])
@@ -57,21 +70,22 @@ def main_colors(model: Model) -> tuple[str, ...]:
     return (list(PAINTS)[votes.argmax()],) if votes.max() > DOMINANT_SHARE * votes.sum() else ()
 
 
-def _reduce(model: Model) -> tuple[Vertices, Faces, np.ndarray | None, tuple[np.ndarray, np.ndarray]]:
+def _reduce(model: Model, budget: Budget) -> tuple[Vertices, Faces, np.ndarray | None, tuple[np.ndarray, np.ndarray]]:
     """A mesh within the budget, the model's triangle for each face if they are still the same, and `_sides`."""
-    cell, target = FINE_CELL, MAX_TRIANGLES
+    cell, target = FINE_CELL, budget.triangles
     welded = weld(model.corners, cell)
     while True:
         vertices, faces, source = welded
         if len(faces) > target:
             vertices, faces = fast_simplification.simplify(vertices, faces, target_count=target)
             faces, source = faces[areas_and_normals(vertices[faces])[0] > 0], None
-        sides = _sides(vertices, faces)
+        inverted, is_open = _sides(vertices, faces)
+        sides = inverted & (not budget.seen_from_inside), is_open | budget.seen_from_inside
         drawn = len(faces) + np.count_nonzero(sides[1])
-        if drawn <= MAX_TRIANGLES:
+        if drawn <= budget.triangles:
             return vertices, faces, source, sides
         if len(faces) <= target:
-            target = int(0.98 * len(faces) * MAX_TRIANGLES / drawn)
+            target = int(0.98 * len(faces) * budget.triangles / drawn)
         else:  # Many loose pieces keep edges from collapsing. Join those that lie close.
             cell = max(1.5 * cell, WORKING_SIZE / 200)
             welded = *weld(model.corners, cell)[:2], None
@@ -113,12 +127,12 @@ def smooth_normals(vertices: Vertices, faces: Faces) -> Float[np.ndarray, "trian
 
 
 def _bake(
-    model: Model, vertices: Vertices, faces: Faces, source: np.ndarray | None
+    model: Model, vertices: Vertices, faces: Faces, source: np.ndarray | None, budget: Budget
 ) -> tuple[Float[np.ndarray, "triangle 3 2"], Texture]:
     """Unwraps the mesh, and paints each pixel as the nearest point of the model. That serves any mix of materials."""
-    side = IMAGE_SIDE if model.images else BLEND_SIDE
+    side = budget.image_side if model.images else budget.blend_side
     atlas, packing = xatlas.Atlas(), xatlas.PackOptions()
-    packing.resolution, packing.padding = side, GUTTER * side // IMAGE_SIDE
+    packing.resolution, packing.padding = side, GUTTER * side // budget.image_side
     atlas.add_mesh(vertices.astype(np.float32), faces.astype(np.uint32))
     atlas.generate(pack_options=packing)
     _, unwrapped, places = atlas[0]
@@ -135,7 +149,7 @@ def _bake(
     texels = Samples(face, _weights(uv, face, centers))
     if source is None:
         points = texels.of(vertices[faces])
-        nearest = nearest_triangles(model, points, areas_and_normals(vertices[faces])[1][face])
+        nearest = nearest_triangles(model, points, areas_and_normals(vertices[faces])[1][face], budget.search_samples)
         texels = Samples(nearest, _weights(model.corners, nearest, points))
     else:
         texels = texels._replace(triangle=source[face])
@@ -148,11 +162,14 @@ def _bake(
 
 
 def nearest_triangles(
-    model: Model, points: Float[np.ndarray, "point 3"], normals: Float[np.ndarray, "point 3"]
+    model: Model,
+    points: Float[np.ndarray, "point 3"],
+    normals: Float[np.ndarray, "point 3"],
+    count: int = SEARCH_SAMPLES,
 ) -> Int[np.ndarray, " point"]:
     """Each point is moved out along its normal first, so that the two sides of a thin wall are not confused."""
-    samples, (areas, own_normals) = model.sample(SEARCH_SAMPLES), areas_and_normals(model.corners)
-    lift = np.sqrt(areas.sum() / SEARCH_SAMPLES)
+    samples, (areas, own_normals) = model.sample(count), areas_and_normals(model.corners)
+    lift = np.sqrt(areas.sum() / count)
     tree = spatial.KDTree(samples.of(model.corners) + lift * own_normals[samples.triangle], balanced_tree=False)
     return samples.triangle[tree.query(points + lift * normals, eps=0.3)[1]]
 
