@@ -78,3 +78,4 @@ class Batch(NamedTuple):
     inputs: Inputs
     actions: Float[AnyArray, "batch horizon action"]
     valid: Bool[AnyArray, "batch horizon"]
+    sources: Bool[AnyArray, "batch source"] | None = None  # Which data set each example is from, if there are several.

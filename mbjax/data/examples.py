@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool
+from PIL import Image
 
 from mbjax.core.actions import ActionMode, encode_actions
 from mbjax.core.embodiment import Embodiment
@@ -67,6 +68,7 @@ class Examples:
         self._slots = form.sight.slots(names)
         self._cameras = [form.embodiment.cameras[names.index(slot.camera)] for slot in self._slots]
         self._candidates = [{name: candidates(config, dataset, name) for name in names} for dataset in datasets]
+        self._shapes = [{own.name: (own.height, own.width, 3) for own in one.embodiment.cameras} for one in datasets]
         self._digest = functools.lru_cache(CACHED_EPISODES)(self._read_episode)
 
     def __reduce__(self) -> tuple:
@@ -78,7 +80,8 @@ class Examples:
         seen = np.array([[slot in own for slot in range(len(self._slots))] for own in shots])
         inputs = Inputs(self._pictures(picks, shots), states[:, 0], self.form.prompter(instructions, seen))
         actions = encode_actions(self.form.embodiment, self.form.action_mode, np.stack(chunks), states)
-        return Batch(inputs, actions, np.stack(valid))
+        sources = np.eye(len(self.datasets), dtype=bool)[[pick.part for pick in picks]]
+        return Batch(inputs, actions, np.stack(valid), sources if len(self.datasets) > 1 else None)
 
     def _read_row(self, pick: Pick) -> _Row:
         (episode, weights, distances_m), config, sight = self._digest(*pick[:2]), self.config, self.form.sight
@@ -131,15 +134,19 @@ class Examples:
                 continue
             jpegs = {step: self.datasets[pick.part].jpegs(pick.episode, step) for step in steps}
             for slot, (camera, step) in own.items():
-                if decode_jpeg(jpegs[step][camera], into=pictures[slot][row]).shape != pictures[slot].shape[1:]:
+                shape, place = self._shapes[pick.part][camera], pictures[slot][row]
+                frame = decode_jpeg(jpegs[step][camera], into=place if shape == place.shape else None)
+                if frame.shape != shape:
                     raise InputError(f"{self.datasets[pick.part].folder} has a frame that is not of its camera's size.")
+                if shape != place.shape:
+                    _fill(place, frame)
         for (part, cameras, _), rows in alike.items():
             episodes = np.array([picks[row].episode for row, _ in rows])
             seeds = np.array([np.random.SeedSequence(picks[row].seed).generate_state(1)[0] for row, _ in rows])
             frames = self.draws[part](episodes, np.array([steps for _, steps in rows]), seeds, cameras)
             for i, (row, steps) in enumerate(rows):
                 for slot, (camera, step) in shots[row].items():
-                    pictures[slot][row] = frames[camera][i, steps.index(step)]
+                    _fill(pictures[slot][row], np.asarray(frames[camera][i, steps.index(step)]))
         return tuple(camera.seen(own) for camera, own in zip(self._cameras, pictures, strict=True))
 
     def _read_episode(self, part: int, number: int) -> _Digest:
@@ -151,3 +158,9 @@ class Examples:
             distances_m = dict(zip(names, np.linalg.norm(offsets_m, axis=1), strict=True))
         steps = {name: episode.steps[name] for name in ("state", "action")}
         return _Digest(dataclasses.replace(episode, steps=steps), weights.cumsum(), distances_m)
+
+
+def _fill(place: np.ndarray, frame: np.ndarray) -> None:
+    """A batch has one size for each camera, so a frame of another size is stretched to it."""
+    same = frame.shape == place.shape
+    place[:] = frame if same else Image.fromarray(frame).resize(place.shape[1::-1], Image.Resampling.BILINEAR)

@@ -13,7 +13,6 @@ from mbjax.core.episode import Batch, Inputs
 from mbjax.core.flops import model_flops
 from mbjax.core.footprint import scratch_bytes
 from mbjax.core.mesh import batch_sharding, imagine_mesh
-from mbjax.data.cameras import joint_embodiment
 from mbjax.data.dataset import Dataset
 from mbjax.jobs.optimization import Trainer
 from mbjax.jobs.starting import fit_spec
@@ -42,7 +41,7 @@ def dry_run(
 ) -> Needs:
     """For so many devices, by default those that are here. The sizes are the config's, since no checkpoint is read."""
     datasets = list(map(Dataset, data))
-    embodiment = joint_embodiment(config.sampling, datasets, config.policy.sight.optional_cameras)
+    embodiment = config.embodiment_of(datasets)
     a_few = [part._replace(episodes=part.episodes[:1]) for part in config.split(datasets)[0]]
     return estimate(config, Policy(fit_spec(config, a_few, embodiment)), devices or jax.device_count())
 

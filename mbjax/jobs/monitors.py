@@ -29,7 +29,10 @@ def monitors(
     sharding: NamedSharding,
     progress: Progress,
 ) -> list[Monitor]:
-    """With several data sets, each has measures of its own, numbered as the data sets are given."""
+    """With several data sets, each has measures of its own, numbered as the data sets are given.
+
+    Real data has no scenes to be scored in, which is an error only if all of it is real.
+    """
     names, found = [f"/{i}" * (len(held_out) > 1) for i in range(len(held_out))], []
     if validation := config.validation:
         size, batches, rows = config.batch_size, range(validation.batches), own_rows(sharding, config.batch_size)
@@ -49,6 +52,8 @@ def monitors(
     if config.closed_loop:
         from mbjax.jobs.closed_loop import ClosedLoop  # Other training needs no simulator.
 
-        loop = ClosedLoop(trainer.policy, examples.datasets, config.closed_loop.episodes, progress)
-        found.append(Monitor(config.closed_loop.every, lambda weights: loop.measure(weights, names)))
+        every = dict(zip(names, examples.datasets, strict=True))
+        scored = {name: own for name, own in every.items() if "sim" in own.manifest.source.get("config", {})} or every
+        loop = ClosedLoop(trainer.policy, [*scored.values()], config.closed_loop.episodes, progress)
+        found.append(Monitor(config.closed_loop.every, lambda weights: loop.measure(weights, [*scored])))
     return found

@@ -20,6 +20,7 @@ from mbjax.core.episode import Batch
 from mbjax.core.errors import InputError
 from mbjax.core.mesh import AnyMesh, weight_sharding
 from mbjax.data.augmentation import AugmentationConfig, augment
+from mbjax.models.flow import Losses
 from mbjax.models.groups import Group, Weights, by_name, group_of, nested
 from mbjax.models.lora import is_adapter
 from mbjax.models.policy import Policy
@@ -75,6 +76,7 @@ class Metrics(NamedTuple):
     loss: Float[Array, ""]
     gradient_norm: Float[Array, ""]
     learning_rate: Float[Array, ""]  # The expert's.
+    sources: Float[Array, "2 source"] | None = None  # Each data set's part of the loss, and its share of the rows.
 
 
 class Trainer:
@@ -127,13 +129,15 @@ class Trainer:
         return TrainState(weights, self.optimizer.init(trained), trained if self.config.ema else None)
 
     def _step(self, state: TrainState, batch: Batch, tick: Tick) -> tuple[TrainState, Metrics]:
-        def loss_of(trained: Weights, batch: Batch, key: Key[Array, ""]) -> Float[Array, ""]:
+        def loss_of(trained: Weights, batch: Batch, key: Key[Array, ""]) -> tuple[Array, Array | None]:
             weights = nested(by_name(state.weights) | by_name(trained))
-            return self.policy.loss(weights, self._augment(batch, key), key, dropout=True)
+            losses = self.policy.losses(weights, self._augment(batch, key), key, dropout=True)
+            return losses.mean(where=batch.valid), _by_source(losses, batch)
 
         seed, number, rates = tick
         trained, key = self.trained_part(state.weights), jax.random.fold_in(jax.random.key(seed), number)
-        loss, gradients = self._in_parts(functools.partial(jax.value_and_grad(loss_of), trained), batch, key)
+        with_gradients = functools.partial(jax.value_and_grad(loss_of, has_aux=True), trained)
+        (loss, sources), gradients = self._in_parts(with_gradients, batch, key)
         updates, moments = self.optimizer.update(gradients, state.optimizer, trained)
         weights = by_name(state.weights)
         weights |= {name: weights[name] + rates[group_of(name)] * own for name, own in by_name(updates).items()}
@@ -142,7 +146,7 @@ class Trainer:
             decay = jnp.minimum(self.config.ema, (1 + number) / (10 + number))
             average = optax.incremental_update(self.trained_part(weights), state.average, 1 - decay)
         return TrainState(weights, moments, average), Metrics(
-            loss, optax.tree.norm(gradients), jnp.asarray(rates["expert"])
+            loss, optax.tree.norm(gradients), jnp.asarray(rates["expert"]), sources
         )
 
     def _validation_loss(self, weights: Weights, batch: Batch, number: Int[Array, ""]) -> Float[Array, ""]:
@@ -172,3 +176,11 @@ class Trainer:
             for frames, slot, key in zip(batch.inputs.images, self.policy.slots, keys, strict=True)
         )
         return batch._replace(inputs=batch.inputs._replace(images=images))
+
+
+def _by_source(losses: Losses, batch: Batch) -> Float[Array, "2 source"] | None:
+    """Both are means over the whole batch's valid rows, so that they add up over microbatches as the loss does."""
+    if batch.sources is None:
+        return None
+    values = jnp.stack([losses, jnp.ones_like(losses)])[..., None] * batch.sources[None, :, None]
+    return values.mean(axis=(1, 2), where=batch.valid[None, ..., None])

@@ -20,7 +20,7 @@ from mbjax.core.errors import InputError
 from mbjax.core.folders import FORMAT_VERSION
 from mbjax.core.language import sayable_texts
 from mbjax.core.mesh import place, whole
-from mbjax.data.cameras import joint_embodiment
+from mbjax.data.mixtures import shares_of
 from mbjax.data.sampling import Part
 from mbjax.data.statistics import measure, spread_over
 from mbjax.jobs.optimization import Trainer, TrainState
@@ -46,9 +46,7 @@ class Start(NamedTuple):
 
 
 def find_start(config: TrainConfig, parts: Sequence[Part], init: str | None, mesh: Mesh) -> Start:
-    embodiment = joint_embodiment(
-        config.sampling, [part.dataset for part in parts], config.policy.sight.optional_cameras
-    )
+    embodiment = config.embodiment_of([part.dataset for part in parts])
     if init:
         return _from_policy(config, parts, embodiment, storage.restore_policy(init, mesh).without_adapters(), init)
     if not config.checkpoints:
@@ -69,7 +67,12 @@ def fit_spec(config: TrainConfig, parts: Sequence[Part], embodiment: Embodiment,
         texts.update(sayable_texts(episode) if config.sampling.vary_instructions else ())
         return episode
 
-    sample = map(read, spread_over(firsts[-1]))
+    numbers = spread_over(firsts[-1])
+    if config.sampling.mixture is not None:  # Or a small data set with a large weight would hardly be measured.
+        counts = np.ceil(len(numbers) * shares_of(config.sampling.mixture, [part.dataset for part in parts]))
+        spans = zip(firsts, firsts[1:] - 1, counts.astype(int), strict=False)
+        numbers = np.concatenate([np.linspace(*span).round() for span in spans]).astype(int).tolist()
+    sample = map(read, numbers)
     statistics = measure(sample, embodiment, policy.action_mode, policy.horizon, policy.scale_per_step, policy.bins)
     vocabulary = vocabulary_of(texts) if own_words else ()
     return PolicySpec(

@@ -27,7 +27,7 @@ from mbjax.jobs.monitors import monitors
 from mbjax.jobs.optimization import Trainer, TrainState
 from mbjax.jobs.starting import find_start, start_state
 from mbjax.jobs.train_config import TrainConfig
-from mbjax.jobs.train_log import Meter, TrainLog, read_log
+from mbjax.jobs.train_log import Meter, TrainLog, read_log, source_losses
 from mbjax.models import storage
 
 # What a resumed run may change. Only `steps` alters what is learned, by stretching the schedule.
@@ -45,6 +45,7 @@ PROFILED, PROFILE_UNTIL = 5, 15  # The steps before those warm up.
 class Trained:
     step: int
     loss: float  # The mean over the last logged steps.
+    source_losses: dict[str, float]  # The same for each data set, if there are several.
     samples_per_second: float  # In this call, compiling and monitors apart. It is 0 if the run was already complete.
     seconds: float
     compile_seconds: float
@@ -84,12 +85,13 @@ def train(
             trainer = Trainer(policy, config.optimizer, config.steps, config.seed, mesh, config.augmentation)
             state = start_state(trainer, start) if start else checkpoints.restore(trainer.layout)
         rate = _take_steps(config, trainer, state, (parts, held_out), run, checkpoints, watch, progress)
-        loss = hosts.on_leader("the last loss", lambda: read_log(run)[-1]["loss"])
+        last = hosts.on_leader("the last loss", lambda: read_log(run)[-1])
     if checkpoints.step < config.steps:
         raise Terminated(f"Asked to stop. Step {checkpoints.step} is saved, and the same command resumes from it.")
     return Trained(
         step=config.steps,
-        loss=loss,
+        loss=last["loss"],
+        source_losses=source_losses(last, _names(parts)),
         samples_per_second=rate,
         seconds=watch.seconds,
         compile_seconds=watch.compile_seconds,
@@ -140,7 +142,8 @@ def _take_steps(
             due = [monitor for monitor in watching if not stopping and (ending or step % monitor.every == 0)]
             if saving or due or step % config.log_every == 0:
                 log.write(step, values := meter.read(step, feed.waited_s), flush=saving)
-                progress("train", step, config.steps, f"loss {values['loss']:.4f}")
+                losses = [("loss", values["loss"]), *source_losses(values, _names(parts)).items()]
+                progress("train", step, config.steps, ", ".join(f"{name} {loss:.4f}" for name, loss in losses))
                 checkpoints.check()
             if saving:  # Before the monitors, which may take longer than a scheduler waits.
                 checkpoints.save(step, state)
@@ -150,6 +153,12 @@ def _take_steps(
             if stopping:
                 break
     return meter.samples_per_second
+
+
+def _names(parts: Sequence[Part]) -> list[str]:
+    """Each data set's folder, with its number if another has the same name."""
+    names = [part.dataset.folder.name for part in parts]
+    return [name if names.count(name) == 1 else f"{name}/{number}" for number, name in enumerate(names)]
 
 
 def _with_defaults(settings: dict[str, Any]) -> dict[str, Any]:

@@ -7,8 +7,10 @@ from typing import Annotated, Any, Self
 import pydantic
 
 from mbjax.core.config import Count, Seed, record
+from mbjax.core.embodiment import Embodiment
 from mbjax.core.mesh import MeshConfig
 from mbjax.data.augmentation import AugmentationConfig
+from mbjax.data.cameras import joint_embodiment
 from mbjax.data.dataset import Dataset
 from mbjax.data.loader import LoaderConfig
 from mbjax.data.sampling import Part, SamplingConfig
@@ -63,6 +65,10 @@ class TrainConfig:
 
     def with_model(self, model: Any) -> Self:
         return dataclasses.replace(self, policy=dataclasses.replace(self.policy, model=model))
+
+    def embodiment_of(self, datasets: Sequence[Dataset]) -> Embodiment:
+        stretches = self.policy.model.vision.resize != "pad"
+        return joint_embodiment(self.sampling, datasets, self.policy.sight.optional_cameras, stretches)
 
     def split(self, datasets: Sequence[Dataset]) -> tuple[list[Part], list[Part]]:
         """Each data set's episodes to train on, and those that are held out."""

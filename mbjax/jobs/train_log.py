@@ -5,7 +5,7 @@ import json
 import pathlib
 import tempfile
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from typing import Any, Self
 
 import jax
@@ -32,6 +32,11 @@ def read_log(run: epath.Path) -> list[dict[str, float]]:
     for line in map(json.loads, text.split("\n")[:-1]):
         rows.setdefault(line["step"], {}).update(line)
     return list(rows.values())
+
+
+def source_losses(row: dict[str, float], names: Sequence[str]) -> dict[str, float]:
+    """Of those among several data sets that had examples in a row of the log."""
+    return {name: row[f"loss/{number}"] for number, name in enumerate(names) if f"loss/{number}" in row}
 
 
 class TrainLog:
@@ -97,14 +102,17 @@ class Meter:
         self._recent.append(metrics)
 
     def read(self, step: int, waited_s: float) -> dict[str, float]:
-        means, steps = np.array(jax.device_get(self._recent), np.float64).mean(0), len(self._recent)
-        if not np.isfinite(means).all():
+        means = jax.tree.map(lambda *own: np.mean(own, 0, np.float64).tolist(), *jax.device_get(self._recent))._asdict()
+        sources, steps = means.pop("sources") or ((), ()), len(self._recent)
+        if not np.isfinite([*means.values()]).all():
             raise InputError(
                 f"The loss stopped being finite by step {step}, and nothing since the last checkpoint was saved. "
                 "Lower OptimizerConfig.learning_rate."
             )
+        for number, (part, share) in enumerate(zip(*sources, strict=True)):
+            means |= {f"share/{number}": share} | ({f"loss/{number}": part / share} if share else {})
         seconds = max(self._clock_s() - self._began_s, 1e-9)
-        values = dict(zip(self._recent[0]._fields, means.tolist(), strict=True)) | {
+        values = means | {
             "samples_per_second": steps * self._batch_size / seconds,
             "tflops": steps * self.step_flops / seconds / 1e12,
             "data_wait": min((waited_s - self._waited_s) / seconds, 1),

@@ -11,7 +11,7 @@ from mbjax.core.arrays import AnyArray
 from mbjax.core.config import record
 from mbjax.core.episode import Batch, Inputs
 from mbjax.models.families import FAMILIES
-from mbjax.models.flow import Denoiser, FlowConfig, flow_loss, flow_sample
+from mbjax.models.flow import Denoiser, FlowConfig, Losses, flow_losses, flow_sample
 from mbjax.models.layers import learned_table
 from mbjax.models.network import Network, NetworkConfig, Sizes
 from mbjax.models.transformer import Trace, Transformer
@@ -47,8 +47,8 @@ class Backbone(Network[BackboneConfig]):
     def denoiser(self, inputs: Inputs, dropout_key: Key[Array, ""] | None = None) -> Denoiser:
         """Reads the prompt once, for every draw or sampling step that follows."""
 
-    def loss(self, batch: Batch, key: Key[Array, ""], dropout_key: Key[Array, ""] | None = None) -> Float[Array, ""]:
-        return flow_loss(self.config.flow, self.denoiser(batch.inputs, dropout_key), batch.actions, batch.valid, key)
+    def losses(self, batch: Batch, key: Key[Array, ""], dropout_key: Key[Array, ""] | None = None) -> Losses:
+        return flow_losses(self.config.flow, self.denoiser(batch.inputs, dropout_key), batch.actions, batch.valid, key)
 
     def sample(self, inputs: Inputs, keys: Key[Array, " batch"]) -> Float[Array, "batch horizon action"]:
         return flow_sample(self.config.flow, self.denoiser(inputs), self.sizes.chunk, keys)

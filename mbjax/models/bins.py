@@ -5,7 +5,7 @@ from typing import Literal
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Float, Int
 
 from mbjax.core.arrays import AnyArray, floats
 from mbjax.core.statistics import Statistics
@@ -27,11 +27,9 @@ class Bins:
     def encode(self, actions: Float[AnyArray, "batch horizon action"]) -> Int[Array, "batch horizon action"]:
         return jnp.sum(self.edges < jnp.minimum(actions, self.edges[..., -1])[..., None], axis=-1)
 
-    def loss(
-        self, scores: Scores, actions: Float[AnyArray, "batch horizon action"], valid: Bool[AnyArray, "batch horizon"]
-    ) -> Float[Array, ""]:
+    def losses(self, scores: Scores, actions: Float[AnyArray, "batch horizon action"]) -> Float[Array, "batch horizon"]:
         chosen = jnp.take_along_axis(scores, self.encode(actions)[..., None], axis=-1)[..., 0]
-        return jnp.mean(jax.nn.logsumexp(scores, axis=-1, where=self.filled) - chosen, where=valid[..., None])
+        return jnp.mean(jax.nn.logsumexp(scores, axis=-1, where=self.filled) - chosen, axis=-1)
 
     def decode(self, scores: Scores, decoding: Decoding) -> Float[Array, "batch horizon action"]:
         shares = jax.nn.softmax(scores, where=self.filled)

@@ -10,6 +10,7 @@ from jaxtyping import Array, Bool, Float, Key
 from mbjax.core.config import Count, record
 
 Draws = Float[Array, "batch draw horizon action"]
+Losses = Float[Array, "batch horizon"]
 Denoiser = Callable[[Draws, Float[Array, "batch draw"]], Draws]
 
 
@@ -21,22 +22,21 @@ class FlowConfig:
     predicts: Literal["velocity", "clean"] = "velocity"
 
 
-def flow_loss(
+def flow_losses(
     config: FlowConfig,
     denoise: Denoiser,
     actions: Float[Array, "batch horizon action"],
     valid: Bool[Array, "batch horizon"],
     key: Key[Array, ""],
-) -> Float[Array, ""]:
-    """The mean squared error over valid entries. What the padding holds has no effect."""
+) -> Losses:
+    """The mean squared error of each row of each chunk. What the padding holds has no effect."""
     time_key, noise_key = jax.random.split(key)
-    counts = valid[:, None, :, None]
-    clean = jnp.where(counts, actions[:, None], 0)
+    clean = jnp.where(valid[:, None, :, None], actions[:, None], 0)
     t = 0.999 * (1 - jax.random.uniform(time_key, (len(actions), config.draws)) ** (1 / 1.5))  # Beta(1, 1.5)
     noise = jax.random.normal(noise_key, (*t.shape, *actions.shape[1:]))
     prediction = denoise(noise + t[..., None, None] * (clean - noise), t)
     target = clean if config.predicts == "clean" else clean - noise
-    return jnp.mean(jnp.square(prediction - target), where=counts)
+    return jnp.mean(jnp.square(prediction - target), axis=(1, 3))
 
 
 def flow_sample(

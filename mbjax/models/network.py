@@ -12,6 +12,7 @@ from jaxtyping import Array, Float, Key
 from mbjax.core.config import Count, record
 from mbjax.core.episode import Batch, Inputs
 from mbjax.models.families import FamilyName
+from mbjax.models.flow import Losses
 from mbjax.models.layers import FeedForward, Precision, Tokens, learned_table
 from mbjax.models.pixels import prepare_images
 from mbjax.models.pointing import Pointer, PointingConfig, PointTokens
@@ -53,8 +54,8 @@ class Network(nnx.Module, Generic[Config]):
     config: Config
 
     @abc.abstractmethod
-    def loss(self, batch: Batch, key: Key[Array, ""], dropout_key: Key[Array, ""] | None = None) -> Float[Array, ""]:
-        """The mean over the chunks' valid entries."""
+    def losses(self, batch: Batch, key: Key[Array, ""], dropout_key: Key[Array, ""] | None = None) -> Losses:
+        """Of each row of each chunk. Those of rows that are not valid mean nothing."""
 
     @abc.abstractmethod
     def sample(self, inputs: Inputs, keys: Key[Array, " batch"]) -> Float[Array, "batch horizon action"]: ...

@@ -16,6 +16,7 @@ from mbjax.core.episode import Batch, Inputs, Observation
 from mbjax.core.mesh import AnyMesh, weight_layout
 from mbjax.models.base import BasePolicy, Chunks
 from mbjax.models.bins import Bins
+from mbjax.models.flow import Losses
 from mbjax.models.groups import Weights
 from mbjax.models.lora import add_adapters, merge_adapters
 from mbjax.models.molmobot import MolmoBot, MolmoBotConfig
@@ -70,10 +71,14 @@ class Policy(BasePolicy):
 
     def loss(self, weights: Weights, batch: Batch, key: Key[Array, ""], dropout: bool = False) -> Float[Array, ""]:
         """A pure function of a batch whose actions are in the policy's `action_mode`."""
+        return self.losses(weights, batch, key, dropout).mean(where=batch.valid)
+
+    def losses(self, weights: Weights, batch: Batch, key: Key[Array, ""], dropout: bool = False) -> Losses:
+        """Of each row of each chunk. The loss is their mean over the valid rows."""
         batch = batch._replace(
             inputs=_normalize(self.states, batch.inputs), actions=self.actions.normalize(batch.actions)
         )
-        return self.network(weights).loss(batch, key, jax.random.fold_in(key, 2) if dropout else None)
+        return self.network(weights).losses(batch, key, jax.random.fold_in(key, 2) if dropout else None)
 
     def network(self, weights: Weights) -> Any:
         return nnx.merge(self._graph, weights)

@@ -11,6 +11,7 @@ from jaxtyping import Array, Float, Key
 from mbjax.core.config import Count, record
 from mbjax.core.episode import Batch, Inputs
 from mbjax.models.bins import Bins, Decoding
+from mbjax.models.flow import Losses
 from mbjax.models.layers import NARROW, Dense, learned_table, sinusoid
 from mbjax.models.network import Network, NetworkConfig, Sizes
 from mbjax.models.siglip import TextEncoder
@@ -45,8 +46,8 @@ class Spoc(Network[SpocConfig]):
         self.logits = Dense(width, config.bins, NARROW, dtype=dtype, rngs=rngs)
         self.add_pointer(width, config.decoder.mlp_width, width, rngs)
 
-    def loss(self, batch: Batch, key: Key[Array, ""], dropout_key: Key[Array, ""] | None = None) -> Float[Array, ""]:
-        return self.bins.loss(self.scores(batch.inputs, dropout_key), batch.actions, batch.valid)
+    def losses(self, batch: Batch, key: Key[Array, ""], dropout_key: Key[Array, ""] | None = None) -> Losses:
+        return self.bins.losses(self.scores(batch.inputs, dropout_key), batch.actions)
 
     def sample(self, inputs: Inputs, keys: Key[Array, " batch"]) -> Float[Array, "batch horizon action"]:
         return self.bins.decode(self.scores(inputs), self.config.decoding)

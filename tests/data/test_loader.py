@@ -194,6 +194,17 @@ def test_a_missing_camera_is_refused_unless_it_is_mapped_or_optional(dataset):
         joint_embodiment(SamplingConfig(cameras={"wrist": ("writs",)}), [dataset], ())
 
 
+def test_frames_of_two_sizes_mix_at_the_larger_and_each_example_names_its_source(dataset, write_dataset):
+    examples = examples_of([dataset, write_dataset([[3]])])
+    batch = examples.read([Pick(1, 0, 2, (0, 0)), Pick(0, 1, 5, (0, 1))])
+    assert batch.sources.tolist() == [[False, True], [True, False]]
+    assert shades(batch.inputs.images[1])[0] == 2
+    stretched = jax.image.resize(dataset.frames(1, 5)["wrist"].astype(np.float32), (68, 120, 3), "bilinear")
+    np.testing.assert_allclose(batch.inputs.images[1][1], stretched, atol=1.01)  # Pillow rounds after each axis.
+    with pytest.raises(InputError, match=r"48x32 in .* and 120x68 in .* different shapes"):
+        joint_embodiment(PLAIN, examples.datasets, (), stretches=False)
+
+
 def test_instructions_vary_and_still_name_the_target(dataset):
     examples = examples_of([dataset], SamplingConfig(vary_instructions=True))
     texts = set(examples.read([Pick(0, 0, 0, (0, n)) for n in range(100)]).inputs.prompt[0].tolist())

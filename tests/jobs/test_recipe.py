@@ -15,10 +15,11 @@ from support.policies import blank_policy, random_batch
 import mbjax
 from mbjax import InputError
 from mbjax.core.mesh import one_device_mesh
+from mbjax.core.timing import Stopwatch
 from mbjax.data.examples import Examples
 from mbjax.jobs.optimization import OptimizerConfig, Trainer
 from mbjax.jobs.starting import find_start, start_state
-from mbjax.jobs.train_log import read_log
+from mbjax.jobs.train_log import Meter, read_log
 from mbjax.models.groups import by_name, group_of, nested
 
 RECIPE = (
@@ -151,6 +152,7 @@ def test_microbatches_group_rates_and_the_average_give_the_textbook_step():
     policy, rng = blank_policy(mbjax.train_config("spoc/tiny", *small).policy), np.random.default_rng(0)
     batch = random_batch(policy, ["up", "red mug", "the mug", "pick"])
     batch.valid[0, 1:] = False  # So the two parts weigh differently.
+    batch = batch._replace(sources=np.eye(3, dtype=bool)[[0, 0, 0, 2]])
     config = OptimizerConfig(
         learning_rate=0.1,
         warmup_steps=0,
@@ -164,9 +166,19 @@ def test_microbatches_group_rates_and_the_average_give_the_textbook_step():
     )
     trainer = Trainer(policy, config, 100, 0, one_device_mesh())
     before = jax.tree.map(lambda own: 0.2 * rng.standard_normal(own.shape, np.float32), trainer.layout.weights)
-    loss, gradients = jax.jit(jax.value_and_grad(policy.loss))(before, batch, jax.random.key(0))
+    loss_and_gradients = jax.jit(jax.value_and_grad(policy.loss))
+    loss, gradients = loss_and_gradients(before, batch, jax.random.key(0))
     state, metrics = trainer.step(trainer.start(jax.device_put(by_name(before))), batch, trainer.tick(0))
     assert float(metrics.loss) == pytest.approx(float(loss), rel=1e-5)
+    with Stopwatch() as watch:
+        meter = Meter(watch, 4)
+        meter.add(metrics)
+        row = meter.read(1, 0)
+    assert [row[f"share/{source}"] for source in range(3)] == pytest.approx([33 / 49, 0, 16 / 49])
+    assert "loss/1" not in row
+    for source in (0, 2):
+        alone = batch._replace(valid=batch.valid & batch.sources[:, [source]])
+        assert row[f"loss/{source}"] == pytest.approx(loss_and_gradients(before, alone, jax.random.key(0))[0], rel=1e-5)
     rates, gradients = {"vision": 0, "connector": 0.1 / 5, "language": 0.3, "expert": 0.1}, by_name(gradients)
     for name, weight in by_name(before).items():
         change = -rates[group_of(name)] * gradients[name] / (np.abs(gradients[name]) + 0.01)  # Adam's first step.

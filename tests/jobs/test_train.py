@@ -10,6 +10,7 @@ from jax.sharding import PartitionSpec
 import mbjax
 from mbjax.core.arrays import tree_digest
 from mbjax.core.mesh import MeshConfig, make_mesh
+from mbjax.data.sampling import SamplingConfig
 from mbjax.jobs.starting import fit_spec
 from mbjax.jobs.train_log import read_log
 
@@ -90,6 +91,28 @@ def test_statistics_are_measured_anew_for_each_action_mode(dataset, train_config
     elbow = 3
     assert absolute.statistics.action.mean[0][elbow] < -1.5
     assert abs(policy.spec.statistics.action.mean[0][elbow]) < 0.1
+
+
+def test_statistics_follow_a_mixtures_shares(dataset, house_dataset, train_config):
+    def mean(datasets, mixture=None):
+        config = dataclasses.replace(train_config, sampling=SamplingConfig(mixture=mixture))
+        return np.array(fit_spec(config, config.split(datasets)[0], dataset.embodiment).statistics.state.mean)
+
+    both, alone = [dataset, house_dataset], mean([house_dataset])
+    assert np.linalg.norm(mean(both, (1, 99)) - alone) < np.linalg.norm(mean(both) - alone) / 3
+
+
+@pytest.mark.slow
+def test_each_data_set_has_its_own_loss(dataset, house_dataset, train_config, tmp_path):
+    config, notes = dataclasses.replace(train_config, steps=20, sampling=SamplingConfig(mixture=(1, 3))), []
+    folders = [dataset.folder, house_dataset.folder]
+    trained = mbjax.train(config, folders, tmp_path, progress=lambda *told: notes.append(told[-1]))
+    row = read_log(tmp_path)[-1]
+    assert row["share/1"] == pytest.approx(0.75, abs=0.05)
+    assert sum(row[f"share/{i}"] * row[f"loss/{i}"] for i in range(2)) == pytest.approx(row["loss"], rel=1e-5)
+    assert trained.source_losses == {folder.name: row[f"loss/{i}"] for i, folder in enumerate(folders)}
+    assert f"{house_dataset.folder.name} {row['loss/1']:.4f}" in notes[-1]
+    assert b"loss/1" in next((tmp_path / "tensorboard").iterdir()).read_bytes()
 
 
 def test_data_of_another_rate_is_refused(dataset, train_config, tmp_path):

@@ -26,12 +26,12 @@ def test_bins_hold_equal_shares_and_decode_to_their_right_edges():
     np.testing.assert_array_equal(decoded[:, 6:], some[:, 6:])
 
 
-def test_the_loss_is_the_cross_entropy_over_filled_bins_of_valid_rows():
+def test_the_loss_is_the_cross_entropy_over_filled_bins():
     assert BINS.filled[0, 0, 6:].sum(axis=-1).tolist() == [1, 2]
     scores, actions = RNG.normal(size=(1, 2, 8, 256)), np.stack([ACTIONS[0], np.full(8, 1e6)])[None]
     chances = scipy.special.softmax(np.where(BINS.filled, scores, -np.inf), axis=-1)[0, 0]
     expected = -np.log(chances[np.arange(8), BINS.encode(actions)[0, 0]]).mean()
-    assert BINS.loss(scores, actions, np.array([[True, False]])) == pytest.approx(expected, rel=1e-5)
+    assert BINS.losses(scores, actions)[0, 0] == pytest.approx(expected, rel=1e-5)
 
 
 def test_the_median_ignores_a_lone_spike_and_a_broken_score_gives_no_action():
