@@ -25,6 +25,7 @@ from .jobs.generate import generate as generate
 from .jobs.inspect import inspect as inspect
 from .jobs.live_frames import LiveFrames as LiveFrames
 from .jobs.objects import add_objects as add_objects
+from .jobs.predict import predict as predict
 from .jobs.quickstart import quickstart as quickstart
 from .jobs.replay import replay as replay
 from .jobs.serve import serve as serve

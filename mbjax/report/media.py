@@ -42,20 +42,27 @@ def plot_loss(log: Sequence[dict[str, float]]) -> bytes:
     axes.plot([row["step"] for row in log], [row["loss"] for row in log], marker="." if len(log) < 20 else "")
     axes.grid(alpha=0.3, which="both")
     axes.spines[["top", "right"]].set_visible(False)
-    return _svg(figure)
+    return svg(figure)
 
 
 def plot_actions(embodiment: Embodiment, episodes: Sequence[Episode]) -> bytes:
     """Each value of the action against time, with a line for each episode."""
+    figure, panels = action_panels(embodiment)
+    for episode in episodes:
+        for axes, values in zip(panels, episode.steps["action"].T, strict=True):
+            axes.plot(embodiment.period_s * np.arange(len(episode)), values, linewidth=1)
+    return svg(figure)
+
+
+def action_panels(embodiment: Embodiment) -> tuple[Any, list[Any]]:
+    """A figure, and its empty plot against time for each value of the action."""
     rows = -(-len(embodiment.action) // 4)
     figure = _figure(10, 1.9 * rows)
     for column, item in enumerate(embodiment.action):
         axes = figure.add_subplot(rows, 4, column + 1, xlabel="s")
         axes.set_title(f"{item.name} ({item.unit})", fontsize=10, parse_math=False)
         axes.spines[["top", "right"]].set_visible(False)
-        for episode in episodes:
-            axes.plot(embodiment.period_s * np.arange(len(episode)), episode.steps["action"][:, column], linewidth=1)
-    return _svg(figure)
+    return figure, figure.axes
 
 
 def contact_sheet(frames: Sequence[Frame], columns: int) -> UInt8[np.ndarray, "_height _width 3"]:
@@ -73,6 +80,6 @@ def _figure(width_in: float, height_in: float) -> Any:
     return Figure(figsize=(width_in, height_in), layout="constrained")
 
 
-def _svg(figure: Any) -> bytes:
+def svg(figure: Any) -> bytes:
     figure.savefig(buffer := io.BytesIO(), format="svg")
     return buffer.getvalue()

@@ -217,7 +217,7 @@ def test_each_example_of_a_live_data_set_has_a_seed_of_its_own_and_the_right_ste
 
     def draw(episodes, steps, own_seeds, cameras):
         seeds.extend(own_seeds.tolist())
-        return dict.fromkeys(cameras, np.uint8(10 * steps)[..., None, None, None])
+        return dict.fromkeys(cameras, np.multiply.outer(np.uint8(10 * steps), np.ones((68, 120, 3), np.uint8)))
 
     dataset = write_dataset([[20]])
     examples = examples_of([dataset] * 2, sight=SightConfig(frames=2), draws={1: draw})

@@ -1,0 +1,157 @@
+"""Shows a policy recorded episodes, and compares the actions that it predicts with those that were taken."""
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from etils import epath
+from jaxtyping import Float
+
+from mbjax.core import hosts
+from mbjax.core.actions import measured_targets
+from mbjax.core.config import Count, Seed, checked, record, suggest
+from mbjax.core.embodiment import Embodiment
+from mbjax.core.episode import Episode, Frames, Observation
+from mbjax.core.errors import InputError
+from mbjax.core.folders import claim_folder
+from mbjax.core.language import split_points
+from mbjax.core.progress import Progress, silent
+from mbjax.data.dataset import Dataset
+from mbjax.models.base import BasePolicy
+from mbjax.models.storage import load_policy
+from mbjax.report import pages
+from mbjax.report.predictions import Comparison, write_predictions
+
+Actions = Float[np.ndarray, "step action"]
+PLOTTED = 8  # Episodes, at most.
+
+
+@record
+class Predicted:
+    episodes: int
+    steps: int
+    error: dict[str, float]  # The mean absolute one of each value of the action, in its own unit.
+    still_error: dict[str, float]  # The same for holding still from each query to the next.
+    relative_error: float | None  # The mean of their ratios, over the values that move. Below 1 beats holding still.
+
+
+@checked
+def predict(
+    policy: BasePolicy | epath.PathLike,
+    dataset: epath.PathLike,
+    episodes: Count = PLOTTED,
+    *,
+    first: int = 0,
+    out: epath.PathLike | None = None,
+    cameras: dict[str, str] | None = None,
+    seed: Seed = 0,
+    progress: Progress = silent,
+) -> Predicted:
+    """The policy is asked as often as on a robot, but sees the recording whatever it predicts.
+
+    A negative `first` episode counts from the end. `cameras` gives the data's name for any of the policy's.
+    """
+    hosts.require_one("predict")
+    data = Dataset(dataset)
+    if not -len(data) <= first < len(data):
+        raise InputError(f"The data set {data.folder} has {len(data)} episodes, so no episode {first}.")
+    settings = {"job": "predict", "data_digest": data.manifest.digest}
+    with claim_folder(out, settings, pages.REPORT) if out else contextlib.nullcontext() as folder:
+        policy = policy if isinstance(policy, BasePolicy) else load_policy(policy)
+        numbers, comparisons = range(len(data))[first:][:episodes], []
+        nudged, view = _nudged(policy.embodiment, data), _viewer(policy, data, cameras or {}, seed)
+        progress("predict", 0, len(numbers))
+        for number in numbers:
+            comparisons.append(_compare(policy, data, number, view, nudged, seed))
+            progress("predict", len(comparisons), len(numbers))
+        result = _summarize(data.embodiment, comparisons)
+        if folder:
+            write_predictions(folder, data.embodiment, policy.execute, result, comparisons[:PLOTTED])
+    return result
+
+
+def still_actions(embodiment: Embodiment, episode: Episode, since: np.ndarray) -> Actions:
+    """What holds the robot where it was at step `since`. A gripper, or an `other` value, keeps its last command."""
+    states, actions = episode.steps["state"][since], episode.steps["action"][np.maximum(since - 1, 0)].copy()
+    measured = {(item.name, item.meaning): column for column, item in enumerate(embodiment.state)}
+    for column, item in enumerate(embodiment.action):
+        if item.meaning.endswith(("_delta", "_velocity")):
+            actions[:, column] = 0
+        elif item.meaning not in ("gripper", "other") and (item.name, item.meaning) in measured:
+            actions[:, column] = states[:, measured[item.name, item.meaning]]
+    return actions
+
+
+def _compare(
+    policy: BasePolicy, data: Dataset, number: int, view: Callable[[int, int], Frames], nudged: np.ndarray, seed: int
+) -> Comparison:
+    episode, history, chunks = data[number], policy.history(), []
+    states, steps, instruction = episode.steps["state"], np.arange(len(episode)), episode.instruction
+    if policy.sight.point_camera and "point_prompt" in episode.notes:
+        instruction = f"{split_points(instruction)[0]} {episode.notes['point_prompt']}"
+    for step in range(0, len(episode), policy.execute):
+        observation = history(Observation(view(number, step), states[step : step + 1], [instruction]))
+        own_seed = int(np.random.SeedSequence((seed, number, step)).generate_state(1)[0])
+        chunks.append(policy.sample(observation, [own_seed])[0, : policy.execute])
+    if not np.isfinite(predicted := np.concatenate(chunks)[: len(episode)]).all():
+        raise InputError(f"The policy predicts NaN or infinity in episode {number}.")
+    # A delta is added to the joints of its own step, so there holding still is judged from those too.
+    joints = states @ measured_targets(data.embodiment)
+    still = np.where(nudged, joints, still_actions(data.embodiment, episode, steps - steps % policy.execute))
+    return Comparison(number, instruction, episode.steps["action"], predicted + nudged * joints, still)
+
+
+def _nudged(policy: Embodiment, data: Dataset) -> np.ndarray:
+    """Which of the data's joint targets the policy gives as deltas. In all else the two must agree."""
+    targets = {item.name: item for item in data.embodiment.action if item.meaning == "joint_position"}
+    nudged = [item.meaning == "joint_delta" and item.name in targets for item in policy.action]
+    action = tuple(targets[item.name] if own else item for item, own in zip(policy.action, nudged, strict=True))
+    as_targets = dataclasses.replace(policy, cameras=(), action=action)
+    as_targets.require_same(data.embodiment.seeing(()), "the policy", data.folder)
+    return np.array(nudged)
+
+
+def _viewer(policy: BasePolicy, data: Dataset, names: Mapping[str, str], seed: int) -> Callable[[int, int], Frames]:
+    """From an episode and a step to a batch of one frame for each of the policy's cameras."""
+    known, wanted, cameras = {item.name: item for item in data.embodiment.cameras}, policy.embodiment.camera_names, {}
+    for name in names.keys() - wanted:
+        raise InputError(f"The policy has no camera {name!r}. {suggest(name, wanted)}")
+    for name in wanted:
+        if (source := names.get(name, name)) in known:
+            cameras[name] = known[source]
+        elif name in names or name not in policy.sight.optional_cameras:
+            raise InputError(f"{data.folder} has {sorted(known)}, and no {source!r}. Choose one: --camera {name}=NAME")
+
+    read = data.frames if data.manifest.has_images else _drawn_frames(data, seed)
+
+    def view(episode: int, step: int) -> Frames:
+        frames = read(episode, step)
+        return {name: camera.seen(frames[camera.name][None]) for name, camera in cameras.items()}
+
+    return view
+
+
+def _drawn_frames(data: Dataset, seed: int) -> Callable[[int, int], Frames]:
+    from mbjax.jobs.live_frames import LiveFrames  # Stored frames need no simulator.
+
+    live, seeds = LiveFrames(data), np.array([seed], np.uint32)
+
+    def read(episode: int, step: int) -> Frames:
+        frames = live(np.array([episode]), np.array([[step]]), seeds, data.embodiment.camera_names)
+        return {name: own[0, 0] for name, own in frames.items()}
+
+    return read
+
+
+def _summarize(embodiment: Embodiment, comparisons: list[Comparison]) -> Predicted:
+    recorded, predicted, still = map(np.concatenate, list(zip(*comparisons, strict=True))[2:])
+    error, still_error = (np.abs(own - recorded).mean(0, np.float64) for own in (predicted, still))
+    names, moves = [item.name for item in embodiment.action], still_error > 0
+    return Predicted(
+        episodes=len(comparisons),
+        steps=len(recorded),
+        error=dict(zip(names, error.tolist(), strict=True)),
+        still_error=dict(zip(names, still_error.tolist(), strict=True)),
+        relative_error=float(np.mean(error[moves] / still_error[moves])) if moves.any() else None,
+    )
