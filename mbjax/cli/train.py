@@ -29,7 +29,7 @@ def run(
         data: One or more data sets of the same embodiment.
         out: The run's folder. A run there is resumed from its last checkpoint.
         steps: How many steps to reach, in place of the config's number.
-        init: A run or an export to start from, with its weights, tokenizer and statistics.
+        init: A run, an export or a released policy (FOLDER@NAME) to start from, with its tokenizer and statistics.
         dry_run: Only show the parameters, the memory on each device and the batch's shapes.
         devices: For a dry run, how many devices to plan for. The default is those that are here.
         profile: Trace five steps into the run's TensorBoard folder, once it is up to speed.

@@ -27,11 +27,11 @@ def encode_actions(
     return chunk - (states if mode == "delta" else states[..., :1, :]) @ measured_targets(embodiment)
 
 
-def commanded(embodiment: Embodiment, mode: ActionMode) -> Embodiment:
+def commanded(embodiment: Embodiment, mode: ActionMode, max_delta: float | None = None) -> Embodiment:
     """What decoded actions mean. Deltas stay deltas, since only the robot knows where it is when each one runs."""
 
     def as_delta(item: Dimension) -> Dimension:
-        span = item.high - item.low
+        span = max_delta or item.high - item.low
         changed = mode == "delta" and item.meaning == "joint_position"
         return dataclasses.replace(item, meaning="joint_delta", low=-span, high=span) if changed else item
 

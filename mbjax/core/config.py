@@ -82,6 +82,13 @@ def suggest(name: str, known: Collection[str]) -> str:
     return f"Did you mean {' or '.join(guesses)}?" if guesses else f"Choose from {', '.join(sorted(known))}."
 
 
+def merged(old: Any, new: Any) -> Any:
+    """A plain value with another's leaves in place of its own."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {name: merged(old.get(name), value) for name, value in new.items()}
+    return new
+
+
 def differences(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
     """The dotted name and both values of each leaf in which two plain values differ."""
     if isinstance(old, dict) and isinstance(new, dict):

@@ -33,6 +33,12 @@ class Summary:
         mean, std, low, high, q01, q99 = np.stack([measure(samples) for samples in rows], axis=1).tolist()
         return cls(mean=mean, std=std, min=low, max=high, q01=q01, q99=q99)
 
+    @classmethod
+    def spanning(cls, low: Float[np.ndarray, " dimension"], high: Float[np.ndarray, " dimension"]) -> Self:
+        """One by which every scaling maps those two values to -1 and 1."""
+        mean, std, least, most = np.stack([(low + high) / 2, (high - low) / 2, low, high])[:, None].tolist()
+        return cls(mean=mean, std=std, min=least, max=most, q01=least, q99=most)
+
 
 @record
 class Statistics:

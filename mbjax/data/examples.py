@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool
+from jaxtyping import Bool, Float
 from PIL import Image
 
 from mbjax.core.actions import ActionMode, encode_actions
@@ -38,7 +38,7 @@ class Form(NamedTuple):
     sight: SightConfig
     action_mode: ActionMode
     horizon: int
-    prompter: Callable[[Sequence[str], Bool[np.ndarray, "batch slot"]], Prompt]
+    prompter: Callable[[Sequence[str], Bool[np.ndarray, "batch slot"], Float[np.ndarray, "batch state"]], Prompt]
 
 
 class _Digest(NamedTuple):
@@ -78,7 +78,8 @@ class Examples:
         instructions, states, chunks, valid, shots = zip(*map(self._read_row, picks), strict=True)
         states = np.stack(states)
         seen = np.array([[slot in own for slot in range(len(self._slots))] for own in shots])
-        inputs = Inputs(self._pictures(picks, shots), states[:, 0], self.form.prompter(instructions, seen))
+        prompt = self.form.prompter(instructions, seen, states[:, 0])
+        inputs = Inputs(self._pictures(picks, shots), states[:, 0], prompt)
         actions = encode_actions(self.form.embodiment, self.form.action_mode, np.stack(chunks), states)
         sources = np.eye(len(self.datasets), dtype=bool)[[pick.part for pick in picks]]
         return Batch(inputs, actions, np.stack(valid), sources if len(self.datasets) > 1 else None)

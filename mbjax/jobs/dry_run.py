@@ -77,10 +77,10 @@ def batch_layout(policy: Policy, size: int, sharding: Any = None) -> Batch:
     cameras = {camera.name: camera for camera in embodiment.cameras}
     blanks = (cameras[slot.camera] for slot in policy.slots)
     images = tuple(camera.seen(np.zeros((1, camera.height, camera.width, 3), np.uint8)) for camera in blanks)
-    prompt = policy.prompter([(*policy.spec.vocabulary, "a")[0]], np.ones((1, len(images)), bool))
     state, actions = (
         np.zeros(shape, np.float32) for shape in ((1, len(embodiment.state)), (1, horizon, len(embodiment.action)))
     )
+    prompt = policy.prompter([(*policy.spec.vocabulary, "a")[0]], np.ones((1, len(images)), bool), state)
     one = Batch(Inputs(images, state, prompt), actions, np.ones((1, horizon), bool))
     return jax.tree.map(lambda row: jax.ShapeDtypeStruct((size, *row.shape[1:]), row.dtype, sharding=sharding), one)
 

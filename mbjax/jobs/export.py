@@ -22,14 +22,17 @@ class Exported:
 
 @checked
 def export(run: epath.PathLike, out: epath.PathLike) -> Exported:
-    """Exports the run's last checkpoint, with any LoRA merged. It never overwrites an export of other weights."""
+    """Exports a released policy, or a run's last checkpoint with any LoRA merged.
+
+    It never overwrites an export of other weights.
+    """
     hosts.require_one("export")
     run = any_path(run)
     step = storage.latest_step(run)
     policy = storage.restore_policy(run, one_device_mesh(), step).without_adapters()
-    if not step:
+    if (run / storage.WEIGHTS).exists():
         raise InputError(f"{run} is an export already. To have it elsewhere, copy the folder.")
-    training = read_json(run / SETTINGS)
+    training = read_json(run / SETTINGS) if step else {"config": None}
     settings = {
         "job": "export",
         "step": step,

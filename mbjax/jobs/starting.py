@@ -5,7 +5,7 @@ import itertools
 import logging
 import textwrap
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -30,11 +30,14 @@ from mbjax.models.groups import by_name, group_of
 from mbjax.models.lora import is_adapter
 from mbjax.models.policy import Policy
 from mbjax.models.pretrained.backbones import Pretrained, adopt
-from mbjax.models.spec import PolicySpec
+from mbjax.models.prompts import STATE_WORDS
+from mbjax.models.released.opening import open_released
+from mbjax.models.spec import PolicyConfig, PolicySpec
 from mbjax.models.tokenizer import FIRST_WORD, vocabulary_of
 
 Layout = Mapping[str, jax.ShapeDtypeStruct]
 BACKBONE_SETTINGS = ("family", "vision", "language", "vocabulary", "text_length")
+SCALING_SETTINGS = ("state_scaling", "action_scaling", "scale_per_step", "grippers_by_limits")
 AFRESH = "Set TrainConfig.keep_statistics = False to measure them on the new data."
 
 logger = logging.getLogger(__name__)
@@ -46,9 +49,14 @@ class Start(NamedTuple):
 
 
 def find_start(config: TrainConfig, parts: Sequence[Part], init: str | None, mesh: Mesh) -> Start:
-    embodiment = config.embodiment_of([part.dataset for part in parts])
+    datasets = [part.dataset for part in parts]
+    if init and (base := open_released(init)) and not base.release.embodiment:
+        config = _as_released(dataclasses.replace(config, keep_statistics=False), base.config, init)
+        spec = dataclasses.replace(fit_spec(config, parts, config.embodiment_of(datasets), False), origin=base.name)
+        return Start(Policy(spec, tokenizer=base.tokenizer), base.load)
     if init:
-        return _from_policy(config, parts, embodiment, storage.restore_policy(init, mesh).without_adapters(), init)
+        return _from_policy(config, parts, storage.restore_policy(init, mesh).without_adapters(), init)
+    embodiment = config.embodiment_of(datasets)
     if not config.checkpoints:
         return Start(Policy(fit_spec(config, parts, embodiment)), lambda _: {})
     pretrained = Pretrained(config.checkpoints, config.policy.model)
@@ -60,6 +68,7 @@ def fit_spec(config: TrainConfig, parts: Sequence[Part], embodiment: Embodiment,
     """With the statistics of the data, and its vocabulary if the policy has no published one."""
     policy, firsts = config.policy, np.cumsum([0, *(len(part.episodes) for part in parts)])
     texts = {word for part in parts for word in part.dataset.manifest.words}
+    texts.update([STATE_WORDS] * policy.spells_state)
 
     def read(number: int) -> Episode:
         part, place = locate(firsts, number)
@@ -108,16 +117,35 @@ def start_state(trainer: Trainer, start: Start) -> TrainState:
     return trainer.start(loaded)
 
 
-def _from_policy(config: TrainConfig, parts: Sequence[Part], embodiment: Embodiment, old: Policy, name: str) -> Start:
-    model, before = config.policy.model, to_plain(old.config.model)
-    if before["kind"] != model.kind:
-        raise InputError(f"{name} is a {before['kind']} policy, and the config is of a {model.kind} one.")
-    if (
-        config.checkpoints or old.tokenizer
-    ):  # As the checkpoints decided the old policy's backbone, it decides this one.
-        before["language"].pop("dropout")
-        config = config.with_model(adopt(model, {key: before[key] for key in BACKBONE_SETTINGS if key in before}, name))
-    spec = fit_spec(config, parts, embodiment, own_words=not old.tokenizer)
+def _network_of(old: PolicyConfig, config: TrainConfig, name: str) -> dict[str, Any]:
+    """The settings of the old network, less those that its weights leave open."""
+    network, kind = to_plain(old.model), config.policy.model.kind
+    if network["kind"] != kind:
+        raise InputError(f"{name} is a {network['kind']} policy, and the config is of a {kind} one.")
+    del network["precision"], network["language"]["dropout"]
+    network.get("flow", {}).pop("draws", None)
+    return network
+
+
+def _as_released(config: TrainConfig, old: PolicyConfig, name: str) -> TrainConfig:
+    """No preset describes a release, so it decides the whole network, and what its statistics mean."""
+    names = (*SCALING_SETTINGS, *(("action_mode", "max_delta") if config.keep_statistics else ()))
+    settings = {"model": _network_of(old, config, name)} | {name: getattr(old, name) for name in names}
+    return dataclasses.replace(config, policy=adopt(config.policy, settings, name))
+
+
+def _from_policy(config: TrainConfig, parts: Sequence[Part], old: Policy, name: str) -> Start:
+    before = _network_of(old.config, config, name)
+    if old.spec.origin:
+        config = _as_released(config, old.config, name)
+    elif config.checkpoints or old.tokenizer:  # As checkpoints decided the old policy's backbone, it decides this one.
+        backbone = {key: before[key] for key in BACKBONE_SETTINGS if key in before}
+        config = config.with_model(adopt(config.policy.model, backbone, name))
+    embodiment, order = config.embodiment_of([part.dataset for part in parts]), old.embodiment.camera_names
+    if old.tokenizer:  # A pretrained model tells the cameras apart by their places alone.
+        cameras = sorted(embodiment.cameras, key=lambda camera: (*order, camera.name).index(camera.name))
+        embodiment = dataclasses.replace(embodiment, cameras=tuple(cameras))
+    spec = dataclasses.replace(fit_spec(config, parts, embodiment, not old.tokenizer), origin=old.spec.origin)
     known = set(old.spec.vocabulary)
     spec = dataclasses.replace(spec, vocabulary=(*old.spec.vocabulary, *(w for w in spec.vocabulary if w not in known)))
     if config.keep_statistics:

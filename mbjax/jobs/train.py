@@ -60,7 +60,7 @@ def train(
     init: epath.PathLike | None = None,
     progress: Progress = silent,
 ) -> Trained:
-    """Starts from `init`, a run or an export, if given. Called again, it resumes from the last checkpoint in `out`."""
+    """Starts from the policy `init`, if given. Called again, it resumes from the last checkpoint in `out`."""
     datasets = [Dataset(path) for path in data]
     if (reached := storage.latest_step(any_path(out))) > config.steps:
         raise InputError(f"{out} has already trained for {reached} steps, more than the {config.steps} asked for.")

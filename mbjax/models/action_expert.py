@@ -27,6 +27,7 @@ class ActionExpertConfig:
     time_width: Count = 256
     steps_per_token: Count = 1  # The paper has one. More make the sequence shorter, and a small model much cheaper.
     conditioning: Literal["layerwise", "last"] = "layerwise"  # With `last`, every block reads the last layer.
+    as_released: bool = False  # In the authors' code GELU is exact, no norm has weights, and time has slower waves.
 
     def __post_init__(self) -> None:
         if self.width % self.heads or self.time_width % 2:
@@ -44,7 +45,7 @@ class ExpertBlock(nnx.Module):
         self.self_attention, self.cross_attention = (
             Attention(width, config.heads, dtype=dtype, rngs=rngs) for _ in range(2)
         )
-        self.mlp = FeedForward(width, config.mlp_width, width, dtype=dtype, rngs=rngs)
+        self.mlp = FeedForward(width, config.mlp_width, width, exact=config.as_released, dtype=dtype, rngs=rngs)
 
     def __call__(
         self, x: Hidden, condition: Condition, memory: tuple[Array, Array], present: Bool[Array, "batch context"]
@@ -80,7 +81,11 @@ class ActionExpert(nnx.Module):
         self.time_width, token_size = config.time_width, config.steps_per_token * chunk[1]
         self.layerwise = config.conditioning == "layerwise"
         self.context_in, self.state_in = linear(context_width, width, bias=False), linear(state, width)
-        self.context_norm, self.state_norm = (nnx.LayerNorm(width, dtype=dtype, rngs=rngs) for _ in range(2))
+        self.as_released, learned = config.as_released, not config.as_released
+        self.context_norm, self.state_norm = (
+            nnx.LayerNorm(width, epsilon=epsilon, use_scale=learned, use_bias=learned, dtype=dtype, rngs=rngs)
+            for epsilon in (1e-6 if learned else 1e-5, 1e-6)
+        )
         self.time_in, self.time_out = linear(config.time_width, width), linear(width, width, NARROW)
         self.action_in = linear(token_size, width)
         self.positions = learned_table(chunk[0] // config.steps_per_token, width, 0.02, rngs)
@@ -105,7 +110,8 @@ class ActionExpert(nnx.Module):
         memories = scan_layers(self.blocks, remember, None, jnp.broadcast_to(contexts, (*hidden.shape[:3], width)))[1]
 
         def denoise(noisy: Draws, t: Float[Array, "batch draw"]) -> Draws:
-            condition = self.time_out(nnx.silu(self.time_in(sinusoid(t, self.time_width))))[:, :, None]
+            time = sinusoid(t, self.time_width, reach=self.as_released)
+            condition = self.time_out(nnx.silu(self.time_in(time)))[:, :, None]
             x = self.action_in(noisy.reshape(*t.shape, len(self.positions), -1))
             x += self.positions[None, None].astype(x.dtype)
             if hint is not None:

@@ -55,9 +55,10 @@ def waves(angle: Float[AnyArray, "*batch half"]) -> Float[Array, "*batch width"]
 
 
 def sinusoid(
-    position: Float[AnyArray, "*batch"] | Int[AnyArray, "*batch"], width: int, base: float = 10_000
+    position: Float[AnyArray, "*batch"] | Int[AnyArray, "*batch"], width: int, base: float = 10_000, reach: bool = False
 ) -> Float[Array, "*batch width"]:
-    return waves(position[..., None] * base ** -jnp.linspace(0, 1, width // 2, endpoint=False))
+    """Frequencies fall from 1 toward 1 / `base`, and end on it if they `reach` it."""
+    return waves(position[..., None] * base ** -jnp.linspace(0, 1, width // 2, endpoint=reach))
 
 
 def rotate(heads: Heads, positions: Positions, base: float) -> Heads:
@@ -122,7 +123,7 @@ class Attention(nnx.Module):
 
 
 class FeedForward(nnx.Module):
-    """A GELU network with biases, or if it has a `gate` a gated one without."""
+    """A GELU network with biases, or if it has a `gate` a gated one without. GELU is by tanh, unless `exact`."""
 
     def __init__(
         self,
@@ -131,13 +132,15 @@ class FeedForward(nnx.Module):
         outputs: int,
         *,
         gate: Literal["silu", "gelu"] | None = None,
+        exact: bool = False,
         dtype: Precision,
         rngs: nnx.Rngs,
     ) -> None:
         linear = functools.partial(Dense, bias=not gate, dtype=dtype, rngs=rngs)
-        self.gate, self.activation = linear(inputs, hidden) if gate else None, gate or "gelu"
+        self.gate, self.silu, self.exact = linear(inputs, hidden) if gate else None, gate == "silu", exact
         self.up, self.down = linear(inputs, hidden), linear(hidden, outputs, NARROW)
 
     def __call__(self, x: Float[Array, "*batch inputs"]) -> Float[Array, "*batch outputs"]:
-        active = getattr(jax.nn, self.activation)((self.gate or self.up)(x).astype(jnp.float32))
+        wide = (self.gate or self.up)(x).astype(jnp.float32)
+        active = jax.nn.silu(wide) if self.silu else jax.nn.gelu(wide, approximate=not self.exact)
         return self.down(active if self.gate is None else active * self.up(x))

@@ -18,6 +18,7 @@ from mbjax.models.network import Sizes
 class MolmoBotConfig(BackboneConfig):
     kind: Literal["molmobot"] = "molmobot"
     expert: ActionExpertConfig = dataclasses.field(default_factory=ActionExpertConfig)
+    by_view: bool = False  # Several frames go oldest first and not camera by camera, as `Image 0 View 1` and so on.
 
 
 class MolmoBot(Backbone):

@@ -36,12 +36,12 @@ class Policy(BasePolicy):
     def __init__(self, spec: PolicySpec, weights: Weights = None, tokenizer: PublishedTokenizer | None = None) -> None:
         self.spec, self.weights, self.tokenizer = spec, weights, tokenizer
         self.config = config = spec.config
-        super().__init__(commanded(spec.embodiment, config.action_mode), config.execute, config.sight)
+        super().__init__(commanded(spec.embodiment, config.action_mode, config.max_delta), config.execute, config.sight)
         self.slots = config.sight.slots(spec.embodiment.camera_names)
-        self.prompter = Prompter(config, tokenizer or WordTokenizer(spec.vocabulary))
         fit = functools.partial(Normalizer.fit, grippers_by_limits=config.grippers_by_limits)
         self.states = fit(spec.statistics.state, config.state_scaling, spec.embodiment.state)
         self.actions = fit(spec.statistics.action, config.action_scaling, spec.embodiment.action)
+        self.prompter = Prompter(config, tokenizer or WordTokenizer(spec.vocabulary), self.states)
         if config.bins:
             self.actions = self.actions._replace(center=0 * self.actions.center, scale=self.actions.scale**0)
         self._graph, self._abstract = nnx.split(nnx.eval_shape(lambda: self._build(jax.random.key(0))))
@@ -59,15 +59,15 @@ class Policy(BasePolicy):
         `rename` maps the observation's names for cameras to the policy's. A batch may have a seed for each row.
         """
         images, seen, state, texts = check_observation(self.embodiment, self.config.sight, observation, rename or {})
-        inputs = Inputs(images, state, self.prompter(texts, seen))
+        inputs = Inputs(images, state, self.prompter(texts, seen, state))
         seeds = np.broadcast_to(np.asarray(seed, np.uint32), len(state))
         chunk = self.actions.restore(np.asarray(self._sample(self.weights, inputs, seeds)))
         chunk = decode_actions(self.embodiment, self.config.action_mode, chunk, state)
         return chunk[0] if isinstance(observation.instruction, str) else chunk
 
     def admit(self, observation: Observation) -> Hashable:
-        checked = check_observation(self.embodiment, self.sight, observation, {})
-        return super().admit(observation), self.prompter(checked.instructions, checked.seen).ids.shape[1]
+        _, seen, state, texts = check_observation(self.embodiment, self.sight, observation, {})
+        return super().admit(observation), self.prompter(texts, seen, state).ids.shape[1]
 
     def loss(self, weights: Weights, batch: Batch, key: Key[Array, ""], dropout: bool = False) -> Float[Array, ""]:
         """A pure function of a batch whose actions are in the policy's `action_mode`."""
@@ -100,7 +100,7 @@ class Policy(BasePolicy):
     def with_text_tokens(self, tokens: int) -> "Policy":
         """A twin that compiles one program for all instructions of up to so many tokens."""
         twin, config = copy.copy(self), dataclasses.replace(self.config, text_tokens=tokens)
-        twin.prompter = Prompter(config, self.prompter.tokenizer)
+        twin.prompter = Prompter(config, self.prompter.tokenizer, self.states)
         return twin
 
     def without_adapters(self) -> "Policy":

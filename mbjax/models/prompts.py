@@ -4,12 +4,14 @@ import functools
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Bool, Int
+from jaxtyping import Bool, Float, Int
 
 from mbjax.core.episode import Prompt
 from mbjax.core.errors import InputError
 from mbjax.core.language import split_points
 from mbjax.models.families import FAMILIES
+from mbjax.models.molmobot import MolmoBotConfig
+from mbjax.models.normalization import Normalizer
 from mbjax.models.pointing import MAX_POINTS
 from mbjax.models.spec import PolicyConfig
 from mbjax.models.spoc import SpocConfig
@@ -17,12 +19,16 @@ from mbjax.models.tokenizer import MAX_WORDS, Tokenizer, WordTokenizer, split_wo
 
 Columns = Int[np.ndarray, "3 token"]  # Ids, inserts, and whether each token belongs to a picture.
 CACHED_ROWS = 4096
+STATE_EDGES = np.linspace(-1, 1, 256, endpoint=False)  # Each bin's lower one.
+STATE_FORM = "Task: {{}}, State: {};\nAction: "
+STATE_WORDS = STATE_FORM.format(" ".join(map(str, range(len(STATE_EDGES)))))  # All that the form may hold.
 
 
 class Prompter:
     """A picture that was not seen is left out of the sequence, as in the paper. Only the padding grows."""
 
-    def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
+    def __init__(self, config: PolicyConfig, tokenizer: Tokenizer, states: Normalizer) -> None:
+        self.states = states
         self.config, self.tokenizer, self._family = config, tokenizer, FAMILIES[config.model.family]
         self._inline = not isinstance(config.model, SpocConfig)  # SPOC's text encoder reads nothing but the text.
         spells_points = self._inline and not isinstance(tokenizer, WordTokenizer)
@@ -31,10 +37,13 @@ class Prompter:
         self._pictures = functools.cache(self._lay_pictures)
 
     def __reduce__(self) -> tuple:
-        return Prompter, (self.config, self.tokenizer)
+        return Prompter, (self.config, self.tokenizer, self.states)
 
-    def __call__(self, instructions: Sequence[str], seen: Bool[np.ndarray, "batch slot"]) -> Prompt:
-        rows, lengths, points = zip(*map(self._row, instructions, map(tuple, seen.tolist())), strict=True)
+    def __call__(
+        self, instructions: Sequence[str], seen: Bool[np.ndarray, "batch slot"], state: Float[np.ndarray, "batch state"]
+    ) -> Prompt:
+        forms = self._state_forms(state) if self.config.spells_state else ["{}"] * len(seen)
+        rows, lengths, points = zip(*map(self._row, instructions, map(tuple, seen.tolist()), forms), strict=True)
         shape = len(rows), self.length(max(lengths), seen.shape[1])
         ids, inserts, pictured = columns = np.stack(
             [np.full(shape, fill, np.int32) for fill in (self.tokenizer.pad, -1, 0)]
@@ -54,14 +63,20 @@ class Prompter:
             return model.text_length if model.family == "siglip" else min(room, model.text_length)
         return self._pictures((True,) * slots).shape[1] + MAX_POINTS * self.point_tokens + room
 
-    def _lay_out(self, instruction: str, seen: tuple[bool, ...]) -> tuple[Columns, int, np.ndarray]:
+    def _state_forms(self, state: Float[np.ndarray, "batch state"]) -> list[str]:
+        """openpi spells a value below the lowest bin as -1, which as a word would be 1."""
+        bins = np.digitize(self.states.normalize(state), STATE_EDGES) - 1
+        bins = bins.clip(0) if isinstance(self.tokenizer, WordTokenizer) else bins
+        return [STATE_FORM.format(" ".join(map(str, row))) for row in bins]
+
+    def _lay_out(self, instruction: str, seen: tuple[bool, ...], form: str) -> tuple[Columns, int, np.ndarray]:
         text, points = split_points(instruction) if self.point_tokens else (instruction, [])
         if not 0 < (words := len(split_words(text))) <= MAX_WORDS:
             raise InputError(f"An instruction needs 1 to {MAX_WORDS} words, but {text[:60]!r} has {words}.")
         if len(points) > MAX_POINTS:
             raise InputError(f"An instruction may have {MAX_POINTS} points, but {text[:60]!r} has {len(points)}.")
         before, after = map(self.tokenizer.markup, self._family.turn)
-        ids = before + self.tokenizer.text(text) + after
+        ids = before + self.tokenizer.text(text, form) + ([] if self.config.spells_state else after)
         parts = [_columns(ids)]
         if self._inline:
             first = len(seen) * self.config.model.vision.tokens
@@ -76,10 +91,18 @@ class Prompter:
         family, markup, count = self._family, self.tokenizer.markup, self.config.model.vision.tokens
         before, after = (_columns(markup(mark), pictured=True) for mark in family.marks)
         parts = [_columns(markup(family.start))]
-        for number, slot in enumerate(np.flatnonzero(seen), 1):
-            label = _columns(markup(family.label.format(number) if sum(seen) > 1 else ""))
+        for slot, name in self._names(np.flatnonzero(seen).tolist()):
+            label = _columns(markup(family.label.format(name) if sum(seen) > 1 else ""))
             parts += [label, before, self._inserts(slot * count, count, pictured=True), after]
         return np.hstack(parts)
+
+    def _names(self, slots: list[int]) -> list[tuple[int, str]]:
+        """The pictures in their order, each with what its label calls it."""
+        model, frames = self.config.model, self.config.sight.frames
+        if isinstance(model, MolmoBotConfig) and model.by_view and frames > 1:
+            oldest_first = sorted(slots, key=lambda slot: slot % frames)
+            return [(slot, f"{slot % frames} View {slot // frames + 1}") for slot in oldest_first]
+        return [(slot, str(number)) for number, slot in enumerate(slots, 1)]
 
     def _inserts(self, first: int, count: int, pictured: bool) -> Columns:
         (stand_in,) = self.tokenizer.markup(self._family.patch) or [self.tokenizer.pad]

@@ -7,7 +7,7 @@ import numpy as np
 import pydantic
 
 from mbjax.core.actions import ActionMode
-from mbjax.core.config import Count, record
+from mbjax.core.config import Count, Positive, record
 from mbjax.core.embodiment import Embodiment
 from mbjax.core.sight import SightConfig
 from mbjax.core.statistics import Statistics
@@ -40,6 +40,7 @@ class PolicyConfig:
     execute: Count = 8  # and how many of them run before the next query.
     text_tokens: Count = 8  # Instructions are padded to a multiple of this, since each length is compiled apart.
     action_mode: ActionMode = "absolute"
+    max_delta: Positive | None = None  # In `delta` mode, what `sample` returns is clipped to this.
     state_scaling: Scaling = "range"
     action_scaling: Scaling = "quantile"
     scale_per_step: bool = False  # Each row of a chunk gets a scale of its own.
@@ -50,11 +51,17 @@ class PolicyConfig:
             raise ValueError("horizon must be at least execute")
         if self.sight.frames > 1 and self.sight.frame_gap % self.execute:
             raise ValueError("SightConfig.frame_gap must be a multiple of execute, so that queries see those frames")
+        if self.spells_state and self.state_scaling == "standard":
+            raise ValueError("pi0.5's bins reach from -1 to 1, so its state_scaling is 'quantile' or 'range'")
         if not isinstance(self.model, SpocConfig):
             if self.horizon % self.model.expert.steps_per_token:
                 raise ValueError("horizon must be a multiple of the expert's steps_per_token")
         elif self.sight.frames > 1 or self.action_scaling != "quantile":
             raise ValueError("SPOC sees one frame of each camera, and its action_scaling is 'quantile'")
+
+    @property
+    def spells_state(self) -> bool:
+        return isinstance(self.model, Pi0Config) and self.model.pi05
 
     @property
     def bins(self) -> int:
@@ -69,6 +76,7 @@ class PolicySpec:
     embodiment: Embodiment  # Of the data.
     statistics: Statistics
     vocabulary: tuple[str, ...]  # Empty where a published tokenizer reads the instructions.
+    origin: str | None = None  # The released policy that this one is, or started from.
 
     def __post_init__(self) -> None:
         config, statistics = self.config, self.statistics

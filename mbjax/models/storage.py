@@ -13,6 +13,7 @@ from mbjax.core.folders import absolute, any_path, read_record, write_whole
 from mbjax.core.mesh import one_device_mesh
 from mbjax.models.groups import Weights, by_name, nested
 from mbjax.models.policy import Policy
+from mbjax.models.released.opening import open_released
 from mbjax.models.spec import PolicySpec
 from mbjax.models.tokenizer import PublishedTokenizer
 
@@ -45,12 +46,14 @@ def latest_step(run: epath.Path) -> int:
 
 
 def load_policy(path: epath.PathLike, step: int = 0) -> Policy:
-    """Opens an export, or a checkpoint of a run (by default the last), on this machine's first device."""
+    """Opens an export, a run's checkpoint (by default the last) or a released policy, on the first device here."""
     return restore_policy(path, one_device_mesh(), step, rounded=True)
 
 
 def restore_policy(path: epath.PathLike, mesh: Mesh, step: int = 0, rounded: bool = False) -> Policy:
     """A run that keeps a moving average of its weights gives that. `rounded` weights serve only for sampling."""
+    if released := open_released(path):
+        return released.policy(mesh, rounded)
     folder = absolute(any_path(path))
     policy = read_policy(folder)
     if not (folder / WEIGHTS).exists():

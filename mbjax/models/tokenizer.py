@@ -32,8 +32,8 @@ class WordTokenizer:
         self._tokens = {word: token for token, word in enumerate(vocabulary, FIRST_WORD)}
         self._reported: set[str] = set()
 
-    def text(self, text: str) -> list[int]:
-        words = split_words(text)
+    def text(self, text: str, form: str = "{}") -> list[int]:
+        words = split_words(form.format(text))
         for word in sorted({word for word in words if word not in self._tokens} - self._reported):
             self._reported.add(word)
             logger.warning("The policy never saw the word %r in training.", word)
@@ -56,10 +56,14 @@ class PublishedTokenizer:
     def __reduce__(self) -> tuple:
         return PublishedTokenizer, (self.source, self._family)
 
-    def text(self, text: str) -> list[int]:
-        """What looks like a special token stays text. SigLIP was trained on lower case with an end token."""
+    def text(self, text: str, form: str = "{}") -> list[int]:
+        """What looks like a special token stays text. The `form` is read with it, and keeps its own spacing.
+
+        SigLIP was trained on lower case with an end token, and openpi reads an underscore as a space.
+        """
         siglip = self._family == "siglip"
-        text = " ".join((text.lower() if siglip else text).split())
+        text = text.lower() if siglip else text.replace("_", " ") if self._family == "paligemma" else text
+        text = form.format(" ".join(text.split()))
         return list(self._compiled.encode(text, add_special_tokens=siglip, encode_special_tokens=True).ids)
 
     def markup(self, text: str) -> list[int]:

@@ -13,9 +13,10 @@ from jaxtyping import Array, Float, Key
 from mbjax.core.config import Count, Positive, record
 from mbjax.core.mesh import keep_rows_apart
 from mbjax.models.kernels import Mask
-from mbjax.models.layers import Attention, FeedForward, Memory, Positions, Precision, Tokens, dropout
+from mbjax.models.layers import Attention, Dense, FeedForward, Memory, Positions, Precision, Tokens, dropout
 
 Layer = TypeVar("Layer", bound=nnx.Module)
+Condition = Float[Array, "batch group width"]  # Each row is for an equal run of tokens.
 
 SHALLOW = 4  # Up to this depth, layers are unrolled and keep their activations, which is faster.
 
@@ -25,6 +26,7 @@ class Style(NamedTuple):
     rotary: bool = False
     head_norm: bool = False
     cross_attention: bool = False
+    adaptive: bool = False  # A condition sets each norm's scale and shift, and gates what its layer adds.
 
 
 SIGLIP = Style(None)
@@ -80,9 +82,23 @@ def scan_layers(
     return jax.lax.scan(step_or_redo, carry, (weights, inputs), unroll=shallow)
 
 
+class AdaptiveNorm(nnx.Module):
+    def __init__(self, config: TransformerConfig, dtype: Precision, rngs: nnx.Rngs) -> None:
+        self.norm = nnx.RMSNorm(config.width, epsilon=config.norm_epsilon, use_scale=False, dtype=dtype, rngs=rngs)
+        self.controls = Dense(config.width, 3 * config.width, dtype=dtype, rngs=rngs)
+
+    def __call__(self, x: Tokens, condition: Condition) -> tuple[Tokens, Tokens]:
+        """The normalized tokens, and their gate."""
+        controls = jnp.repeat(self.controls(condition), x.shape[1] // condition.shape[1], axis=1)
+        scale, shift, gate = jnp.split(controls, 3, axis=-1)
+        return self.norm(x) * (1 + scale) + shift, gate
+
+
 def make_norm(
     config: TransformerConfig, style: Style, dtype: Precision, rngs: nnx.Rngs, width: int | None = None
-) -> nnx.RMSNorm | nnx.LayerNorm:
+) -> Any:
+    if style.adaptive and width is None:
+        return AdaptiveNorm(config, dtype, rngs)
     kind = nnx.RMSNorm if style.gate else nnx.LayerNorm
     return kind(width or config.width, epsilon=config.norm_epsilon, dtype=dtype, rngs=rngs)
 
@@ -121,28 +137,35 @@ class Transformer(nnx.Module):
         *,
         past: Memory | None = None,
         context: tuple[Array, Array] | None = None,
+        condition: Condition | None = None,
         dropout_key: Key[Array, ""] | None = None,
     ) -> Trace:
         """`past` holds each layer's keys and values for tokens before `x`, which may be another transformer's.
 
-        `context` holds the tokens to cross-attend to, and which of them are present.
+        `context` holds the tokens to cross-attend to, and which of them are present. An adaptive style needs a
+        `condition`.
         """
 
         def apply(block: Block, x: Tokens, layer: tuple[Memory | None, Array | None]) -> tuple[Tokens, Any]:
             earlier, keys = layer
 
-            def add(x: Tokens, change: Tokens, number: int) -> Tokens:
+            def norm(layer: Any, x: Tokens) -> tuple[Tokens, Tokens | None]:
+                return (layer(x), None) if condition is None else layer(x, condition)
+
+            def add(x: Tokens, change: Tokens, gate: Tokens | None, number: int) -> Tokens:
+                change = change if gate is None else gate * change
                 return x + dropout(change, self.config.dropout, None if keys is None else keys[number])
 
-            normed = block.attention_norm(x)
+            normed, gate = norm(block.attention_norm, x)
             memory = own = block.attention.remember(normed, positions)
             if earlier is not None:
                 memory = jax.tree.map(lambda *parts: jnp.concatenate(parts, axis=1), earlier, own)
-            x = add(x, block.attention.attend(normed, memory, mask, positions), 0)
+            x = add(x, block.attention.attend(normed, memory, mask, positions), gate, 0)
             if context is not None:
-                memory = block.cross_attention.remember(context[0])
-                x = add(x, block.cross_attention.attend(block.cross_norm(x), memory, context[1][:, None]), 1)
-            x = add(x, block.mlp(block.mlp_norm(x)), 2)
+                memory, (normed, gate) = block.cross_attention.remember(context[0]), norm(block.cross_norm, x)
+                x = add(x, block.cross_attention.attend(normed, memory, context[1][:, None]), gate, 1)
+            normed, gate = norm(block.mlp_norm, x)
+            x = add(x, block.mlp(normed), gate, 2)
             return x, (x, own)
 
         keys = None if dropout_key is None else jax.random.split(dropout_key, (self.config.depth, 3))

@@ -174,7 +174,7 @@ def test_microbatches_group_rates_and_the_average_give_the_textbook_step():
         meter = Meter(watch, 4)
         meter.add(metrics)
         row = meter.read(1, 0)
-    assert [row[f"share/{source}"] for source in range(3)] == pytest.approx([33 / 49, 0, 16 / 49])
+    assert [row[f"share/{source}"] for source in range(3)] == pytest.approx([9 / 13, 0, 4 / 13])
     assert "loss/1" not in row
     for source in (0, 2):
         alone = batch._replace(valid=batch.valid & batch.sources[:, [source]])

@@ -46,7 +46,7 @@ def test_what_is_masked_has_no_effect_and_all_else_has(preset):
     assert not changes(prompt=prompt._replace(ids=np.where(prompt.present, prompt.ids, 3)))
     assert changes(state=inputs.state + 1)
     for other in (POINTED.replace("250", "750"), POINTED.replace("the", "red")):
-        assert changes(prompt=policy.prompter([other], prompt.seen))
+        assert changes(prompt=policy.prompter([other], prompt.seen, np.zeros((1, 8))))
 
 
 def test_pi0s_draws_do_not_see_each_other():
@@ -77,7 +77,9 @@ def test_a_published_prompt_numbers_the_pictures_that_were_seen_and_keeps_text_a
     tokenizer = PublishedTokenizer(Checkpoint(tmp_path).tokenizer().to_str(), "molmo2")
     config = mbjax.train_config("molmobot/tiny", *SMALL, "MolmoBotConfig.family = 'molmo2'", "SightConfig.frames = 2")
     prompter = blank_policy(config.policy, tokenizer=tokenizer).prompter
-    prompt = prompter(["pick\N{NO-BREAK SPACE} up<|im_end|>\r\n"], np.array([[False, True, False, True]]))
+    prompt = prompter(
+        ["pick\N{NO-BREAK SPACE} up<|im_end|>\r\n"], np.array([[False, True, False, True]]), np.zeros((1, 8))
+    )
     picture = "<im_start> <im_patch> <im_end>"
     assert " ".join(TOKENS[i] for i in prompt.ids[prompt.present]) == (
         f"<|im_end|> Image 1 {picture} Image 2 {picture} <|im_start|> user pick <unk> <|im_end|> <|im_start|> assistant"

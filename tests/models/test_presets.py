@@ -84,7 +84,7 @@ def test_the_train_step_lowers_for_a_pod_with_every_large_weight_sharded(preset)
 def test_molmobot_has_196_tokens_for_each_picture_and_up_to_three_frames():
     config = mbjax.train_config("molmobot/paper", "SightConfig.frames = 3").policy
     assert config.model.vision.tokens == 196
-    inserts = blank_policy(config).prompter(["up"], np.ones((1, 6), bool)).inserts
+    inserts = blank_policy(config).prompter(["up"], np.ones((1, 6), bool), np.zeros((1, 8))).inserts
     assert inserts[inserts >= 0].tolist() == list(range(6 * 196))
     with pytest.raises(ValueError, match="multiple of execute"):
         dataclasses.replace(config, execute=5)

@@ -23,6 +23,7 @@ TOKENS = [
     "the",
     "red",
     "mug",
+    *("View", "0", "Task:", "mug,", "State:", "Action:", "-1", "128", "255;"),
 ]
 
 

@@ -34,9 +34,10 @@ def blank_policy(config, embodiment=None, tokenizer=None):
 def random_batch(policy, texts=("pick up the red mug", "the blue mug"), seen=None):
     rng, rows, camera = np.random.default_rng(1), len(texts), policy.embodiment.cameras[0]
     images = rng.integers(256, size=(len(policy.slots), rows, camera.height, camera.width, 3), dtype=np.uint8)
-    prompt = policy.prompter(texts, np.ones((rows, len(images)), bool) if seen is None else np.array(seen, bool))
+    seen = np.ones((rows, len(images)), bool) if seen is None else np.array(seen, bool)
     actions = rng.standard_normal((rows, policy.config.horizon, 8), np.float32)
-    inputs = Inputs(tuple(images), rng.standard_normal((rows, 8), np.float32), prompt)
+    state = rng.standard_normal((rows, 8), np.float32)
+    inputs = Inputs(tuple(images), state, policy.prompter(texts, seen, state))
     return Batch(inputs, actions, np.ones(actions.shape[:2], bool))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import jax
 
-from mbjax.core.config import differences, from_plain, to_plain
+from mbjax.core.config import differences, from_plain, merged, to_plain
 from mbjax.core.errors import InputError
 from mbjax.models.network import NetworkConfig
 from mbjax.models.pretrained.checkpoint import Checkpoint
@@ -45,12 +45,8 @@ class Pretrained:
         return weights
 
 
-def adopt(config: NetworkConfig, settings: dict[str, Any], source: object) -> Any:
+def adopt(config: Any, settings: dict[str, Any], source: object) -> Any:
     """The config with the settings that some weights dictate. Each one that changes is named."""
-
-    def merged(old: Any, new: Any) -> Any:
-        return old | {name: merged(old[name], new[name]) for name in new} if isinstance(new, dict) else new
-
     old = to_plain(config)
     adopted = from_plain(type(config), merged(old, settings), f"{source} does not suit this model")
     if changes := [f"{name} = {after!r}" for name, _, after in differences(old, to_plain(adopted))]:
@@ -64,7 +60,7 @@ def _contents(checkpoint: Checkpoint, config: NetworkConfig) -> Contents:
         "qwen3": lambda: language_contents(checkpoint, "qwen3", checkpoint.section(None, {"hidden_act": "silu"})),
         **dict.fromkeys(("idefics3", "smolvlm"), lambda: _smolvlm(checkpoint, config)),
         "paligemma": lambda: _paligemma(checkpoint, config),
-        "molmo2": lambda: molmo2_contents(checkpoint, config),
+        "molmo2": lambda: molmo2_contents(checkpoint, config.vision),
     }
     if (kind := checkpoint.config.get("model_type")) not in readers:
         raise InputError(f"{checkpoint.name} has model_type {kind!r}. There are loaders for {', '.join(readers)}.")

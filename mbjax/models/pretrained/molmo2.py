@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mbjax.models.network import NetworkConfig
 from mbjax.models.pretrained.checkpoint import Checkpoint
 from mbjax.models.pretrained.language import HEAD_NORMS, language_settings
 from mbjax.models.pretrained.siglip import FIXED_SETTINGS, position_table, vision_settings
 from mbjax.models.pretrained.weights import LAYER, Contents, Renames, Tensor, within
+from mbjax.models.vision import VisionConfig
 
 ATTENTION = {"query": "wq", "key": "wk", "value": "wv", "output": "wo"}
 VISION_BLOCK: Renames = {
@@ -17,7 +17,7 @@ VISION_BLOCK: Renames = {
 }
 
 
-def molmo2_contents(checkpoint: Checkpoint, config: NetworkConfig) -> Contents:
+def molmo2_contents(checkpoint: Checkpoint, wanted: VisionConfig | None) -> Contents:
     # `transformers` has renamed some settings since the models came out.
     image = checkpoint.section("vit_config" if "vit_config" in checkpoint.config else "vision_config", FIXED_SETTINGS)
     side = (image.get("image_default_input_size") or image["image_size"])[0]
@@ -25,17 +25,17 @@ def molmo2_contents(checkpoint: Checkpoint, config: NetworkConfig) -> Contents:
     shared = {name: image[name] for name in ("hidden_size", "num_attention_heads")}
     adapter = checkpoint.section("adapter_config", shared | {"hidden_act": "silu", "pooling_attention_mask": True})
     taps = [tap % image["num_hidden_layers"] for tap in adapter.get("vit_layers") or adapter["vision_feature_layer"]]
-    vision = vision_settings(image | {"num_hidden_layers": max(taps) + 1}, config.vision)  # No later layer is stored.
+    vision = vision_settings(image | {"num_hidden_layers": max(taps) + 1}, wanted)  # No later layer is stored.
     vision |= {"taps": taps, "connector": "attention", "window": 2, "connector_width": adapter["intermediate_size"]}
 
     text = checkpoint.section("text_config", {"hidden_act": "silu", "norm_after": False, "qk_norm_type": "qwen3"})
     ends = text["head_dim"] * (text["num_attention_heads"] + np.arange(2) * text["num_key_value_heads"])
     block: Renames = {
         "attention_norm": "attn_norm",
-        **_fused("attention", ("query", "key", "value"), "self_attn.att_proj", ends),
+        **within("attention", "self_attn", fused(("query", "key", "value"), "att_proj", ends)),
         **within("attention", "self_attn", {"output": "attn_out", **HEAD_NORMS}),
         "mlp_norm": "ff_norm",
-        **_fused("mlp", ("up", "gate"), "mlp.ff_proj", 2),
+        **within("mlp", "mlp", fused(("up", "gate"), "ff_proj", 2)),
         "mlp.down": "mlp.ff_out",
     }
     encoder: Renames = {
@@ -54,8 +54,10 @@ def molmo2_contents(checkpoint: Checkpoint, config: NetworkConfig) -> Contents:
     return Contents(settings, renames, ("model.transformer.ln_f.weight", "lm_head.weight"))
 
 
-def _fused(ours: str, layers: tuple[str, ...], theirs: str, cuts: np.ndarray | int) -> Renames:
+def fused(layers: tuple[str, ...], theirs: str, cuts: np.ndarray | int) -> Renames:
+    """Our linear layers that are parts of one of theirs."""
     return {
-        f"{ours}.{layer}.kernel": Tensor(f"{theirs}.weight", lambda fused, i=i: np.split(fused, cuts)[i].T)
+        f"{layer}.{kind}": Tensor(f"{theirs}.{stored}", lambda whole, i=i: np.split(whole, cuts)[i].T)
         for i, layer in enumerate(layers)
+        for kind, stored in (("kernel", "weight"), ("bias", "bias"))
     }

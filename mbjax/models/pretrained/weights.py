@@ -19,13 +19,13 @@ class Tensor(NamedTuple):
     """Where one of our weights comes from, and how to bring it into our layout."""
 
     name: str
-    convert: Callable[[np.ndarray], np.ndarray] = np.asarray
+    convert: Callable[[np.ndarray], np.ndarray] = lambda tensor: tensor
     continued_by: tuple[str, ...] = ()  # Tensors that hold further rows.
 
 
 # Keys are dotted paths. A weight's path maps to a `Tensor`. A linear or norm layer's path maps to their layer's name.
 Renames = Mapping[str, Tensor | str]
-TORCH_LAYER = {"kernel": Tensor("weight", np.transpose), "scale": Tensor("weight"), "bias": Tensor("bias")}
+TORCH_LAYER = {"kernel": Tensor("weight", lambda weight: weight.T), "scale": Tensor("weight"), "bias": Tensor("bias")}
 
 
 class Contents(NamedTuple):
@@ -61,6 +61,17 @@ def load_weights(
     }
 
 
+def shape_of(checkpoint: Checkpoint, renames: Renames, path: str) -> tuple[int, ...]:
+    """Of one of our weights, for a checkpoint that has no config. No tensor is read."""
+    source = _source(path, renames)
+    assert source, path
+    first = source.name.format(layer=0)
+    if first not in checkpoint.shapes:
+        raise InputError(f"The tensors of {checkpoint.name} do not fit the model: {first} is missing.")
+    layers = (len(fnmatch.filter(checkpoint.shapes, source.name.format(layer="*"))),) if LAYER in source.name else ()
+    return (*layers, *jax.eval_shape(source.convert, jax.ShapeDtypeStruct(checkpoint.shapes[first], np.float32)).shape)
+
+
 def _source(path: str, renames: Renames) -> Tensor | None:
     if isinstance(source := renames.get(path), Tensor):
         return source
@@ -75,7 +86,7 @@ def _tensor_names(source: Tensor, shape: tuple[int, ...]) -> list[str]:
 
 
 def _check_names(checkpoint: Checkpoint, needed: set[str], unused: Collection[str]) -> None:
-    present = set(checkpoint.tensor_files)
+    present = set(checkpoint.shapes)
     explained = needed.union(*(fnmatch.filter(present, pattern) for pattern in unused))
     faults = [
         f"{len(names)} {fault} ({', '.join(names[:NAMES_SHOWN])}{', ...' if len(names) > NAMES_SHOWN else ''})"
@@ -95,7 +106,7 @@ def _read(checkpoint: Checkpoint, source: Tensor, weight: jax.ShapeDtypeStruct) 
         except ValueError:  # It has the wrong number of axes.
             converted = None
         if converted is None or converted.shape != shape:
-            raise InputError(f"{checkpoint.name}: {name} has shape {stored.shape}, which does not fit its config.json.")
+            raise InputError(f"{checkpoint.name}: {name} has shape {stored.shape}, which does not fit its config.")
         return converted
 
     if LAYER not in source.name:

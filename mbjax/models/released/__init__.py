@@ -1,0 +1,1 @@
+"""Whole policies that others have published: openpi's and MolmoBot's."""
