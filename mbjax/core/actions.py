@@ -14,6 +14,8 @@ from mbjax.core.numeric import AnyArray, floats
 # step, and `chunk_relative` from those measured at the chunk's start.
 ActionMode = Literal["absolute", "delta", "chunk_relative"]
 
+DROID_STEP_RAD = 0.2  # DROID's velocities reach from -1 to 1, and 1 moves a joint's target by this in one step.
+
 Chunk = Float[np.ndarray, "*batch horizon action"]
 State = Float[np.ndarray, "*batch state"]
 

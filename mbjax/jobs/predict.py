@@ -1,7 +1,6 @@
 """Shows a policy recorded episodes, and compares the actions that it predicts with those that were taken."""
 
 import contextlib
-import dataclasses
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -15,6 +14,7 @@ from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import Episode, Frames, Observation
 from mbjax.core.errors import InputError
 from mbjax.core.folders import claim_folder
+from mbjax.core.governor import require_fit
 from mbjax.core.language import split_points
 from mbjax.core.progress import Progress, silent
 from mbjax.data.dataset import Dataset
@@ -93,7 +93,7 @@ def _compare(
     for step in range(0, len(episode), policy.execute):
         observation = history(Observation(view(number, step), states[step : step + 1], [instruction]))
         own_seed = int(np.random.SeedSequence((seed, number, step)).generate_state(1)[0])
-        chunks.append(policy.sample(observation, [own_seed])[0, : policy.execute])
+        chunks.append(policy.sample_checked(observation, [own_seed])[0, : policy.execute])
     if not np.isfinite(predicted := np.concatenate(chunks)[: len(episode)]).all():
         raise InputError(f"The policy predicts NaN or infinity in episode {number}.")
     # A delta is added to the joints of its own step, so there holding still is judged from those too.
@@ -104,12 +104,9 @@ def _compare(
 
 def _nudged(policy: Embodiment, data: Dataset) -> np.ndarray:
     """Which of the data's joint targets the policy gives as deltas. In all else the two must agree."""
-    targets = {item.name: item for item in data.embodiment.action if item.meaning == "joint_position"}
-    nudged = [item.meaning == "joint_delta" and item.name in targets for item in policy.action]
-    action = tuple(targets[item.name] if own else item for item, own in zip(policy.action, nudged, strict=True))
-    as_targets = dataclasses.replace(policy, cameras=(), action=action)
-    as_targets.require_same(data.embodiment.seeing(()), "the policy", data.folder)
-    return np.array(nudged)
+    require_fit(policy.seeing(()), data.embodiment, (), str(data.folder))
+    pairs = zip(policy.action, data.embodiment.action, strict=True)
+    return np.array([ours.meaning != theirs.meaning for ours, theirs in pairs])
 
 
 def _viewer(policy: BasePolicy, data: Dataset, names: Mapping[str, str], seed: int) -> Callable[[int, int], Frames]:

@@ -178,7 +178,8 @@ def test_microbatches_group_rates_and_the_average_give_the_textbook_step():
     assert "loss/1" not in row
     for source in (0, 2):
         alone = batch._replace(valid=batch.valid & batch.sources[:, [source]])
-        assert row[f"loss/{source}"] == pytest.approx(loss_and_gradients(before, alone, jax.random.key(0))[0], rel=1e-5)
+        own_loss, _ = loss_and_gradients(before, alone, jax.random.key(0))
+        assert row[f"loss/{source}"] == pytest.approx(float(own_loss), rel=1e-5)
     rates, gradients = {"vision": 0, "connector": 0.1 / 5, "language": 0.3, "expert": 0.1}, by_name(gradients)
     for name, weight in by_name(before).items():
         change = -rates[group_of(name)] * gradients[name] / (np.abs(gradients[name]) + 0.01)  # Adam's first step.

@@ -2,12 +2,11 @@
 
 from typing import Any, Literal, NamedTuple
 
+from mbjax.core.actions import DROID_STEP_RAD
 from mbjax.core.embodiment import Embodiment
 from mbjax.models.released.robots import FR3_CLOSED_COUNT, FR3_CLOSED_RAD, fr3, rby1
 
 Architecture = Literal["pi0", "pi0.5", "MolmoBot"]
-
-DROID_STEP_RAD = 0.2  # DROID's velocities reach from -1 to 1, and 1 moves a joint's target by this in one step.
 
 
 class Release(NamedTuple):
