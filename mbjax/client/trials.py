@@ -153,7 +153,7 @@ def _name(link: Link) -> str:
 
 
 def _fitted(frames: Frames, embodiment: Embodiment) -> Frames:
-    return {item.name: fit_frame(item.name, frames.get(item.name), *item.seen_size) for item in embodiment.cameras}
+    return {item.name: fit_frame(item, frames.get(item.name)) for item in embodiment.cameras}
 
 
 def _ticks(period_s: float) -> Iterator[float]:

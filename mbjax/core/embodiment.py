@@ -49,6 +49,7 @@ class Camera:
     width: Count
     height: Count
     lens: Fisheye | None = None
+    real_size: tuple[Count, Count] | None = None  # Of a real camera whose whole picture is stretched to these frames.
 
     @property
     def seen_size(self) -> tuple[int, int]:
@@ -62,7 +63,7 @@ class Camera:
     def as_seen(self) -> "Camera":
         """The real camera, whose frames need no warp."""
         width, height = self.seen_size
-        return Camera(name=self.name, width=width, height=height)
+        return dataclasses.replace(self, width=width, height=height, lens=None)
 
     def seen_points(self, points: Float[np.ndarray, "*batch 2"]) -> Float[np.ndarray, "*batch 2"]:
         return self.lens.warp_points(points, self.width, self.height) if self.lens else points

@@ -12,6 +12,7 @@ from mbjax.core.errors import InputError
 from mbjax.core.numeric import AnyArray, floats
 
 MAX_STEP_RAD = 0.2  # MolmoBot's safety filter.
+ANGLES = {"rad": 1, "deg": np.pi / 180}
 RATE_TOLERANCE = 0.02  # DROID's 15 Hz is the paper's 66 ms.
 
 
@@ -91,13 +92,9 @@ class Governor:
     def _near(self, target: AnyArray, anchor: AnyArray, side: Embodiment) -> AnyArray:
         """Scales all joints' steps together, so that the hand keeps its direction."""
         xp, names = target.__array_namespace__(), {item.name for item in side.state}
-        turns = [
-            item.meaning in ("joint_position", "joint_delta")
-            and item.unit == "rad"
-            and item.name in names
-            and max(-item.low, item.high) > self.max_step_rad
-            for item in side.action
-        ]
-        lead = (target - anchor) * np.array(turns)
-        longest = xp.maximum(xp.abs(lead).max(axis=-1, keepdims=True), self.max_step_rad)
+        to_rad = floats([ANGLES.get(item.unit, 0) for item in side.action])
+        joints = [item.meaning in ("joint_position", "joint_delta") and item.name in names for item in side.action]
+        free = to_rad * [max(-item.low, item.high) for item in side.action] > self.max_step_rad
+        lead = (target - anchor) * (free & joints)
+        longest = xp.maximum(xp.abs(lead * to_rad).max(axis=-1, keepdims=True), self.max_step_rad)
         return target - lead * ((longest - self.max_step_rad) / longest)

@@ -9,6 +9,7 @@ from jaxtyping import UInt8
 from PIL import Image
 
 from mbjax.core.config import record
+from mbjax.core.embodiment import Camera
 from mbjax.core.errors import InputError
 
 ASPECT_TOLERANCE = 0.03  # MolmoSpaces has drawn both 624 x 352 and 640 x 368.
@@ -30,23 +31,26 @@ def decode_jpeg(jpeg: bytes | np.ndarray, into: np.ndarray | None = None) -> UIn
     return simplejpeg.decode_jpeg(jpeg, buffer=into)
 
 
-def fit_frame(camera: str, frame: object, width: int, height: int) -> UInt8[np.ndarray, "{height} {width} 3"]:
-    """A real camera's frame at the size that a policy was trained on. It may lose black bars, but never its shape."""
+def fit_frame(camera: Camera, frame: object) -> UInt8[np.ndarray, "height width 3"]:
+    """A real camera's frame as a policy was trained on it. It may lose black bars, but takes no other shape."""
     if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8 or frame.shape[2:] != (3,) or not frame.size:
         found = f"{frame.dtype} of shape {frame.shape}" if isinstance(frame, np.ndarray) else type(frame).__name__
-        raise InputError(f"Camera {camera!r} must give a uint8 RGB array of shape (height, width, 3), not {found}.")
+        raise InputError(f"Camera {camera.name!r} must give uint8 RGB of shape (height, width, 3), not {found}.")
+    size, picture = camera.seen_size, frame
+    width, height = camera.real_size or size
 
-    def has_shape(picture: np.ndarray) -> bool:
-        return abs(picture.shape[1] * height / (picture.shape[0] * width) - 1) <= ASPECT_TOLERANCE
+    def fits(picture: np.ndarray) -> bool:
+        rows, columns, _ = picture.shape
+        return (columns, rows) == size or abs(columns * height / (rows * width) - 1) <= ASPECT_TOLERANCE
 
-    if not has_shape(picture := frame) and not has_shape(picture := _without_bars(frame)):
+    if not fits(picture) and not fits(picture := _without_bars(frame)):
         raise InputError(
-            f"Camera {camera!r} shows {picture.shape[1]} x {picture.shape[0]} pixels, and the policy was trained on "
-            f"{width} x {height}. Crop it to that shape."
+            f"Camera {camera.name!r} shows {picture.shape[1]} x {picture.shape[0]} pixels, and the policy was "
+            f"trained on {width} x {height}. Crop it to that shape."
         )
-    if picture.shape[:2] == (height, width):
+    if picture.shape[1::-1] == size:
         return picture
-    return np.asarray(Image.fromarray(picture).resize((width, height), Image.Resampling.BILINEAR))
+    return np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.BILINEAR))
 
 
 def _without_bars(frame: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ class Layout(abc.ABC):
         """Those that a camera's picture may come under. The first is the one to send."""
 
     def read_frame(self, camera: Camera, frame: Any) -> np.ndarray:
-        return fit_frame(camera.name, frame, *camera.seen_size)
+        return fit_frame(camera, frame)
 
     def read_frames(self, message: Message) -> Frames:
         frames = {}

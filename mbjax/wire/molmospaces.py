@@ -60,7 +60,7 @@ class MolmoSpaces(Layout):
     def read_frame(self, camera: Camera, frame: Any) -> np.ndarray:
         """MolmoSpaces draws a fisheye camera as a pinhole, and leaves the warp to the server."""
         if camera.lens and getattr(frame, "shape", ())[1::-1] != camera.seen_size:
-            return camera.seen(fit_frame(camera.name, frame, camera.width, camera.height))
+            return camera.seen(fit_frame(dataclasses.replace(camera, lens=None), frame))
         return super().read_frame(camera, frame)
 
     def write_request(self, observation: Observation) -> Message:

@@ -41,6 +41,12 @@ def test_a_chunk_approaches_a_far_target_a_step_at_a_time():
     np.testing.assert_allclose(Governor(DELTAS, FR3).chunk(STATE, far - STATE)[:, 0], 0.2)
 
 
+def test_joints_in_degrees_are_filtered_alike():
+    joints = tuple(dataclasses.replace(item, unit="deg", low=-180, high=180) for item in FR3.action[:7])
+    robot = dataclasses.replace(FR3, state=joints, action=joints)
+    np.testing.assert_allclose(Governor(robot, robot)(np.zeros(7), 90 * np.eye(7)[0])[0], np.degrees(0.2), rtol=1e-5)
+
+
 def test_holding_keeps_the_joints_where_they_are_and_the_grip_as_it_was():
     np.testing.assert_array_equal(Governor(FR3, FR3).hold(STATE, np.full(8, 255)), [*HOME, 255])
     np.testing.assert_array_equal(Governor(DELTAS, DELTAS).hold(STATE, np.zeros(8)), np.zeros(8))
