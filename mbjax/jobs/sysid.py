@@ -114,7 +114,7 @@ def _tables(robot: Robot, log: epath.Path) -> Iterator[Table]:
     for number in np.linspace(0, len(data), min(len(data), MAX_EPISODES), endpoint=False).astype(int):
         steps = data[number].steps
         columns = {item.name: column for item, column in zip(embodiment.state, steps["state"].T, strict=True)}
-        if np.shape(steps.get("joints"))[1:] == (robot.model.njnt,):  # The simulator's, which are never late.
+        if "joints" in steps and steps["joints"].shape[1] == robot.model.njnt:  # Unlike the state, never late.
             columns = dict(zip(robot.joint_names, steps["joints"].T, strict=True))
         for item, column in zip(embodiment.action, steps.get("executed", steps["action"]).T, strict=True):
             if item.meaning == "joint_delta" and item.name in columns:
