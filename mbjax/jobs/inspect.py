@@ -119,7 +119,7 @@ def _diversity(data: Dataset) -> tuple[int, dict[str, collections.Counter]]:
     counts, sample = collections.defaultdict(collections.Counter), spread_over(len(data))
     for episode in map(data.__getitem__, sample):
         notes = episode.notes
-        for name in ("house", "room", "surface", "camera"):
+        for name in ("house", "room", "layout", "surface", "camera"):
             counts[f"{name}s"].update([notes[name]] if name in notes else [])
         counts["instructions"][episode.instruction] += 1
         if not episode.scene:  # It was imported.

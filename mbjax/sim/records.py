@@ -4,13 +4,13 @@ import functools
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool
+from jaxtyping import Array, Bool, Float
 
 from mbjax.core.arrays import AnyArray, take
 from mbjax.core.control import Command
 from mbjax.sim.poses import from_se3, to_se3
 from mbjax.sim.robots.kinematics import camera_poses, link_poses, tool_poses
-from mbjax.sim.robots.robot import Robot
+from mbjax.sim.robots.robot import Joints, Robot
 from mbjax.sim.scenes.scene import TARGET, Configuration
 from mbjax.sim.tasks.predicates import Facts, openings
 
@@ -18,11 +18,17 @@ Steps = dict[str, AnyArray]  # Row t holds what was measured at step t and the a
 
 
 def record_step(
-    robot: Robot, facts: Facts, observed: Configuration, command: Command, success: Bool[Array, ""]
+    robot: Robot,
+    facts: Facts,
+    observed: Configuration,
+    state: Float[Array, " state"],
+    command: Command,
+    held: Joints,
+    success: Bool[Array, ""],
 ) -> Steps:
     """The state and the cameras are as a policy sees them, after any delay. The rest is as it truly is."""
     setup, (joints, prop_poses), contacts = facts.layout.setup, facts.reading.configuration, facts.reading.contacts
-    targets, root = robot.servo_targets(command.action, joints, setup.joints), to_se3(setup.base_pose)
+    targets, root = robot.servo_targets(command.action, joints, held), to_se3(setup.base_pose)
     each = jax.vmap(functools.partial(link_poses, robot))(jnp.stack([joints, targets, observed.joints]))
     links, aimed, seen = (take(each, i) for i in range(3))
     base = take(links, int(robot.mobile))
@@ -39,7 +45,7 @@ def record_step(
     return {
         **command.notes,
         **of_arms,
-        "state": robot.state(observed.joints),
+        "state": state,
         "action": command.action,
         "action_absolute": absolute,
         "action_delta": absolute - ~robot.actions.grippers * robot.actions.from_joints(joints),

@@ -11,10 +11,13 @@ from jaxtyping import Array, Bool, Float, Int
 
 from mbjax.core.arrays import AnyArray, choose, stack, take
 from mbjax.core.control import Command, Controller, Failure
+from mbjax.sim.chores.judge import Ledger, judge, view_of
 from mbjax.sim.physics.seam import Physics, Reading, Worlds
 from mbjax.sim.planning.collision import Obstacles
 from mbjax.sim.records import Steps, record_step
 from mbjax.sim.robots.robot import Robot
+from mbjax.sim.robots.tool_control import ToolRobot
+from mbjax.sim.scenes.goals import MAX_STAGES
 from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.scenes.scene import Configuration, Scene
 from mbjax.sim.tasks.predicates import Facts, remember
@@ -31,6 +34,7 @@ class Outcome(NamedTuple):
     length: Int[AnyArray, "*world"]  # Actions run.
     reached: Bool[AnyArray, "*world stage"]  # Whether each of the task's stages held at any step.
     failure: Int[AnyArray, "*world"]  # Why the task did not hold at the end, once the world has stopped.
+    progress: Float[AnyArray, "*world"]  # The share of the stages that were reached.
 
     @property
     def at_end(self) -> Bool[AnyArray, "*world"]:
@@ -68,6 +72,7 @@ class Memory(NamedTuple):
     configurations: Configuration
     servo_targets: Float[AnyArray, "*world past joint"]
     rested: Float[AnyArray, "*world 7"]
+    ledger: Ledger | None  # Of a chore.
 
 
 class Carry(NamedTuple):
@@ -113,12 +118,13 @@ class Rollout:
     def start(self, scenes: Sequence[Scene], layout: Layout, controller: Any, active: int | None = None) -> Carry:
         count, joints = len(scenes), layout.setup.joints
         zeros, running = np.zeros(count, np.int32), np.arange(count) < (active or count)
-        outcome = Outcome(running, zeros, np.zeros((count, len(self.task.stages)), bool), zeros)
+        stages, ledger = (MAX_STAGES + 1, Ledger.blank(count)) if layout.goals else (len(self.task.stages), None)
+        outcome = Outcome(running, zeros, np.zeros((count, stages), bool), zeros, np.zeros(count, np.float32))
         past = jax.tree.map(
-            lambda now: np.repeat(now[:, None], max(self.max_delay, 1), axis=1),
+            lambda now: np.repeat(now[:, None], self.max_delay + 1, axis=1),
             Configuration(joints, layout.prop_poses),
         )
-        memory = Memory(outcome, past, past.joints, np.full((count, 7), np.nan, np.float32))
+        memory = Memory(outcome, past, past.joints, np.full((count, 7), np.nan, np.float32), ledger)
         return Carry(self.physics.load(scenes, layout), controller, memory)
 
     def fix(self, layout: Layout, limits: Limits) -> tuple[Layout, Obstacles, Limits]:
@@ -153,7 +159,7 @@ class Rollout:
 
     def _observe(self, delay: Int[Array, ""], now: Configuration, past: Configuration) -> tuple[Configuration, Array]:
         observed = choose(delay > 0, take(past, delay - 1), now)
-        return observed, self.robot.state(observed.joints)
+        return observed, self.robot.state(observed.joints, past.joints[delay])
 
     def _decide(
         self,
@@ -165,7 +171,8 @@ class Rollout:
         memory: Memory,
     ) -> tuple[Controller, Memory, Float[Array, "world joint"], Bool[Array, " world"], Recording]:
         """Asks the controller what to do next, and judges the worlds as they stand."""
-        controller, command = controller.act(jax.vmap(self.robot.state)(reading.configuration.joints))
+        state = jax.vmap(self.robot.state)(reading.configuration.joints, memory.configurations.joints[:, 0])
+        controller, command = controller.act(state)
         judge = jax.vmap(functools.partial(self._judge, limits))
         return controller, *judge(layout, furniture, reading, command, memory)
 
@@ -187,9 +194,15 @@ class Rollout:
         fault = jnp.select(
             [reading.fault > 0, offense > 0, limits.careful & bumped], [reading.fault, offense, Failure.HIT_FURNITURE]
         )
-        stages = jnp.stack([holds(facts) for holds in self.task.stages]) & before.running & (fault == 0)
+        done, ledger = command.done | (before.length >= limits.max_steps), memory.ledger
+        if layout.goals and ledger and isinstance(robot, ToolRobot):
+            view = view_of(robot, layout, furniture, reading, take(memory.configurations, 0))
+            ledger, stages, aborted = judge(layout.goals, view, ledger, robot.period_s)
+            done, counted = done | aborted, jnp.append(layout.goals.stages >= 0, False)
+        else:
+            stages, counted = jnp.stack([holds(facts) for holds in self.task.stages]), None
+        stages &= before.running & (fault == 0)
 
-        done = command.done | (before.length >= limits.max_steps)
         verdict = jnp.where(stages[-1], Failure.NONE, Failure.GOAL_NOT_MET)
         failure = jnp.select(
             [fault > 0, command.failure > 0, done, ~jnp.isfinite(command.executed).all()],
@@ -198,15 +211,20 @@ class Rollout:
         running = before.running & ~done & (failure == Failure.NONE)
         moving = running & ~command.waiting
         failure = jnp.where(before.running, failure, before.failure)
-        outcome = Outcome(running, before.length + moving, before.reached | stages, failure)
+        reached = before.reached | stages
+        outcome = Outcome(running, before.length + moving, reached, failure, reached.mean(where=counted))
 
-        targets = robot.servo_targets(command.executed, now.joints, setup.joints)
+        held = memory.servo_targets[0]
+        targets = robot.servo_targets(command.executed, now.joints, held)
         late = jnp.vstack([targets, memory.servo_targets])[setup.action_delay]
         past = memory.configurations, memory.servo_targets
         past = choose(moving, jax.tree.map(_shift_in, (now, targets), past), past)
-        observed, _ = self._observe(setup.observation_delay, now, memory.configurations)
-        row = Recording(record_step(robot, facts, observed, command, stages[-1]), moving | (before.running & ~running))
-        return Memory(outcome, *past, facts.rested), jnp.where(moving, late, now.joints), moving, row
+        observed, state = self._observe(setup.observation_delay, now, memory.configurations)
+        steps = record_step(robot, facts, observed, state, command, held, stages[-1])
+        steps |= {"progress": outcome.progress} if ledger else {}
+        row = Recording(steps, moving | (before.running & ~running))
+        memory = Memory(outcome, *past, facts.rested, choose(moving, ledger, memory.ledger))
+        return memory, jnp.where(moving, late, now.joints), moving, row
 
 
 def _shift_in(newest: Array, past: Array) -> Array:

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import types
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast, get_args
 
 import jax
 import numpy as np
@@ -21,7 +21,12 @@ from mbjax.sim.cells.calibration import Calibration
 from mbjax.sim.cells.cell import Cell
 from mbjax.sim.cells.config import CellConfig
 from mbjax.sim.cells.site import Site
+from mbjax.sim.chores.cast import Cast
+from mbjax.sim.chores.chore import Chore
+from mbjax.sim.chores.expert import chore_expert
 from mbjax.sim.filming import Filmer, Shot
+from mbjax.sim.kitchens.config import KitchenConfig
+from mbjax.sim.kitchens.source import Kitchens
 from mbjax.sim.physics.backends import fastest_backend, make_physics
 from mbjax.sim.physics.seam import Physics, PhysicsConfig
 from mbjax.sim.points import head_point, label_points
@@ -30,7 +35,10 @@ from mbjax.sim.robots.built_in import RobotName, built_in_robot
 from mbjax.sim.robots.gains import GainsConfig, with_gains
 from mbjax.sim.robots.own.config import RobotConfig
 from mbjax.sim.robots.robot import BaseFrame, Robot
+from mbjax.sim.robots.tool_control import ToolRobot
+from mbjax.sim.robots.two_armed import ToolRobotName, tool_robot
 from mbjax.sim.rollout import Driver, Glance, Outcome, Recording, Rollout
+from mbjax.sim.scenes import goals
 from mbjax.sim.scenes.cameras import CameraConfig
 from mbjax.sim.scenes.homes import Homes, HouseConfig
 from mbjax.sim.scenes.layout import Layout, lay_out
@@ -59,7 +67,7 @@ Viewer = Callable[[Glance, Int[np.ndarray, " world"]], UInt8[np.ndarray, "world 
 
 @record
 class SimConfig:
-    robot: RobotName = "fr3"
+    robot: RobotName | ToolRobotName = "fr3"
     own_robot: RobotConfig | None = None  # Takes the place of the FR3.
     base_frame: BaseFrame = "world"  # Of a mobile base's actions: the axes that it started along, or its present ones.
     task: TaskName = "pick"
@@ -72,6 +80,7 @@ class SimConfig:
     openings: OpeningsConfig = dataclasses.field(default_factory=OpeningsConfig)
     tabletop: TabletopConfig | None = None  # Takes the place of houses and their objects.
     cell: CellConfig | None = None  # Takes the place of houses.
+    kitchen: KitchenConfig | None = None  # Takes the place of houses, and its chore that of the task.
     randomization: RandomizationConfig = dataclasses.field(default_factory=RandomizationConfig)
     cameras: CameraConfig = dataclasses.field(default_factory=CameraConfig)
     language: LanguageConfig = dataclasses.field(default_factory=LanguageConfig)
@@ -93,9 +102,24 @@ class SimConfig:
             )
         if self.cell:
             self.cell.require_fit(self.tabletop, self.house, self.objects, self.cameras)
+        if self.kitchen:
+            unused = self.own_robot, self.tabletop, self.cell, self.cameras.outside, self.language.model
+            if (
+                self.robot not in get_args(ToolRobotName)
+                or any(unused)
+                or (self.task, self.base_frame) != ("pick", "world")
+            ):
+                raise ValueError(
+                    f"KitchenConfig is for {', '.join(get_args(ToolRobotName))}, with their own cameras and actions, "
+                    "and with a chore in place of SimConfig.task. Start from a kitchen preset"
+                )
+        elif self.robot not in get_args(RobotName):
+            raise ValueError(f"{self.robot} works only in kitchens. Start from a kitchen/{self.robot} preset")
 
     @property
     def max_props(self) -> int:
+        if self.kitchen:
+            return goals.MAX_MOVING
         task = TASKS[self.task]
         in_a_house = MAX_MOVING[task.roles[0]] if task.jointed else len(task.roles) + self.objects.distractors[1]
         return max(self.tabletop.objects[1] if self.tabletop else in_a_house, PARTNER + 1)
@@ -118,6 +142,7 @@ class Simulator:
     def __init__(self, config: SimConfig, scorer: Scorer | None = None) -> None:
         self.config, self.scorer = config.resolved(), scorer
         self.robot, self.task = with_gains(_robot(config), config.gains), TASKS[config.task]
+        self.named_roles = Cast(config.kitchen).moving if config.kitchen else self.task.named_roles
         self.site = Site(config.cell, self.robot, config.own_robot, config.randomization) if config.cell else None
         self.calibration = Calibration(self.site, config.cameras) if self.site and self.site.config.cameras else None
         cameras = self.calibration.streams if self.calibration else config.cameras.streams(self.robot)
@@ -151,7 +176,9 @@ class Simulator:
             source = Tabletop(config.tabletop, config.randomization)
         else:
             homes = Homes(config.house, Objects(config.objects), config.randomization)
-            if self.site:
+            if config.kitchen and isinstance(robot, ToolRobot):
+                source = Kitchens(homes, robot, Chore(config.kitchen))
+            elif self.site:
                 source = Cell(homes, self.site, task)
             else:
                 source = Openings(homes, config.openings, task) if task.jointed else Worktops(homes, robot, task)
@@ -192,6 +219,9 @@ class Simulator:
         return lay_out(self.robot, scenes, self.config.max_props)
 
     def expert(self, layout: Layout) -> Driver:
+        if self.config.kitchen and isinstance(self.robot, ToolRobot):
+            return chore_expert(self.robot, Chore(self.config.kitchen), layout)
+
         def revise(expert: Any, glance: Glance) -> Any:
             return self.planner.revise(layout, expert, glance.configuration, glance.running)
 
@@ -215,18 +245,18 @@ class Simulator:
     def points(self, shot: Shot) -> Float[np.ndarray, "camera object point 2"]:
         """Of the objects that the instruction names."""
         erosions = [0 if self.task.jointed or camera.lens else 2 for camera in self.embodiment.cameras]
-        labels = 1 + self.filmer.first_subject + np.arange(len(self.task.named_roles), dtype=np.uint8)
+        labels = 1 + self.filmer.first_subject + np.arange(len(self.named_roles), dtype=np.uint8)
         return label_points(shot[..., 3], labels, erosions)
 
     def describe(self, drawn: Drawn) -> tuple[str, dict[str, Any]]:
         """A scene's instruction, and the notes that are stored with it."""
-        roles = self.task.named_roles
+        roles = () if drawn.scene.goals else self.task.named_roles  # A chore's source has worded it.
         phrases = weigh_phrases(self.config.language, self.scorer, drawn.objects, range(len(roles)))
         notes: dict[str, Any] = {
             "task": self.config.task,
             "wording": self.task.wording,
             **drawn.notes,
-            "phrases": dict(zip(roles, phrases, strict=True)),
+            "phrases": drawn.notes.get("phrases") or dict(zip(roles, phrases, strict=True)),
             "categories": [item.nouns[0] for item in drawn.objects[: len(drawn.scene.props)]],
         }
         return self.instruct(drawn.scene, notes)
@@ -251,7 +281,11 @@ def _own_robots() -> types.ModuleType:
 
 
 def _robot(config: SimConfig) -> Robot:
-    robot = _own_robots().own_robot(config.own_robot) if config.own_robot else built_in_robot(config.robot)
+    if config.kitchen:
+        return tool_robot(cast(ToolRobotName, config.robot), config.physics.period_s)
+    robot = (
+        _own_robots().own_robot(config.own_robot) if config.own_robot else built_in_robot(cast(RobotName, config.robot))
+    )
     if robot.mobile and (place := config.tabletop or config.cell):
         raise InputError(f"{type(place).__name__} is for an arm on a pedestal, and {robot.name} is mobile.")
     if not robot.mobile and (TASKS[config.task].jointed or config.base_frame != "world"):

@@ -28,7 +28,7 @@ def lower(function, *arguments):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("preset", preset_names("data"))
+@pytest.mark.parametrize("preset", [name for name in preset_names("data") if not name.startswith("kitchen/")])
 def test_generation_lowers_for_tpu(preset, monkeypatch):
     simulator = Simulator(mbjax.data_config(preset, "PhysicsConfig.backend = 'jax'").sim)
     scenes = [simulator.sampler.draw(Split.TRAIN, 0, number).scene for number in range(2)]

@@ -40,9 +40,14 @@ class Colliders(NamedTuple):
 
     def bounds(self) -> Float[np.ndarray, "2 3"]:
         """The lowest and the highest corner of the box around them all."""
+        low, high = self.extents()
+        return np.stack([low.min(0), high.max(0)])
+
+    def extents(self) -> Float[np.ndarray, "2 collider 3"]:
+        """Likewise, of the box around each."""
         half, radius = self.rounded_boxes()
         reach = (np.abs(poses.axes(self.pose)) * half[:, None]).sum(-1) + radius[:, None]
-        return np.stack([(self.pose[:, :3] - reach).min(0), (self.pose[:, :3] + reach).max(0)])
+        return np.stack([self.pose[:, :3] - reach, self.pose[:, :3] + reach])
 
     def distances(self, points: Float[np.ndarray, "point 3"]) -> Float[np.ndarray, "collider point"]:
         """From each surface, and negative inside it."""

@@ -26,10 +26,10 @@ TILTS_RAD = np.radians([0, 30, -30, 60, -60, 90, -90, 180])
 ALIGNED = np.cos(np.radians(20))
 
 
-def find_grasps(colliders: Colliders) -> Float[np.ndarray, "grasp 7"]:
+def find_grasps(colliders: Colliders, tilts_rad: np.ndarray = TILTS_RAD) -> Float[np.ndarray, "grasp 7"]:
     """Pinches across each collider, from many sides, that meet opposite faces and leave room for the open hand."""
     points, normals = _surface(colliders)
-    centers, axes = _candidates(colliders)
+    centers, axes = _candidates(colliders, tilts_rad)
     kept = _best_distinct(centers, axes, MAX_CANDIDATES)
     centers, axes = centers[kept], axes[kept]
     # Not a matrix product, for which BLAS would wake threads that then spin.
@@ -65,7 +65,9 @@ def find_grasps(colliders: Colliders) -> Float[np.ndarray, "grasp 7"]:
     return floats(grasps[holds][_best_distinct(positions[holds], axes[holds], MAX_GRASPS)])
 
 
-def _candidates(colliders: Colliders) -> tuple[Float[np.ndarray, "grasp 3"], Float[np.ndarray, "grasp 3 3"]]:
+def _candidates(
+    colliders: Colliders, tilts_rad: np.ndarray
+) -> tuple[Float[np.ndarray, "grasp 3"], Float[np.ndarray, "grasp 3 3"]]:
     """Centers and axes. The fingers close across each collider, at its middle and nearest the center of mass."""
     halves, radii = colliders.rounded_boxes()
     centers, closing = [], []
@@ -88,9 +90,9 @@ def _candidates(colliders: Colliders) -> tuple[Float[np.ndarray, "grasp 3"], Flo
     down = np.where(np.abs(y[..., 2:]) < 0.99, [0, 0, -1], [1, 0, 0])
     down = down - y * (down * y).sum(-1, keepdims=True)
     down /= np.linalg.norm(down, axis=-1, keepdims=True)
-    z = np.cos(TILTS_RAD)[:, None] * down + np.sin(TILTS_RAD)[:, None] * np.cross(y, down)
+    z = np.cos(tilts_rad)[:, None] * down + np.sin(tilts_rad)[:, None] * np.cross(y, down)
     axes = np.stack(np.broadcast_arrays(np.cross(y, z), y, z), axis=-1)
-    return np.repeat(np.reshape(centers, (-1, 3)), len(TILTS_RAD), axis=0), axes.reshape(-1, 3, 3)
+    return np.repeat(np.reshape(centers, (-1, 3)), len(tilts_rad), axis=0), axes.reshape(-1, 3, 3)
 
 
 def _surface(colliders: Colliders) -> tuple[Float[np.ndarray, "point 3"], Float[np.ndarray, "point 3"]]:

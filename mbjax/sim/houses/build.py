@@ -64,7 +64,7 @@ def build_house(rng: np.random.Generator, variants: Sequence[int]) -> House:
     for piece, frame, sides in entrances:
         for leaf in piece.leaves:
             stays_open = rng.random() < OPEN_DOOR_CHANCE and furnishers[sides[0]].can_stay_open(frame, leaf)
-            mechanisms.append(_mechanism(leaf, frame, sides[0], sides)._replace(resting=stays_open * leaf.travel))
+            mechanisms.append(mechanism_of(leaf, frame, sides[0], sides)._replace(resting=stays_open * leaf.travel))
     for room, furnisher in enumerate(furnishers):
         groups: dict[int, int] = {}
         for item in furnisher.placed:
@@ -74,7 +74,7 @@ def build_house(rng: np.random.Generator, variants: Sequence[int]) -> House:
                 fixtures.append(Fixture(asset, pose, finish, room if finish in ROOM_FINISHES else group))
             surfaces += [_surface(furnisher, item, top, first, room) for top in item.piece.tops]
             for leaf in item.piece.leaves:
-                mechanism = _mechanism(leaf, item.frame, room if leaf.finish in ROOM_FINISHES else group, (room,))
+                mechanism = mechanism_of(leaf, item.frame, room if leaf.finish in ROOM_FINISHES else group, (room,))
                 (mechanisms if furnisher.can_open(item, leaf) else jammed).append(mechanism)
     mechanisms.sort(key=lambda mechanism: mechanism.kind in ("cabinet", "drawer"))  # These are plentiful.
     fixtures += [part for each in jammed + mechanisms[MAX_MECHANISMS:] for part in (each.leaf, each.handle)]
@@ -96,7 +96,7 @@ def _draw_entrances(
     return entrances
 
 
-def _mechanism(leaf: Leaf, frame: Frame, group: int, rooms: Sequence[int]) -> Mechanism:
+def mechanism_of(leaf: Leaf, frame: Frame, group: int, rooms: Sequence[int]) -> Mechanism:
     pose = frame.compose(leaf.origin).pose()
     return Mechanism(
         kind=leaf.kind,

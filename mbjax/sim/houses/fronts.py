@@ -6,7 +6,7 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from mbjax.sim.houses import handles, leaves, shapes
-from mbjax.sim.houses.boxes import Box, Frame, Span, around, inset, length, middle, split, subtract, union
+from mbjax.sim.houses.boxes import Box, Frame, Span, around, ends, inset, length, middle, split, subtract, union
 from mbjax.sim.houses.details import BLACK, GLASS, STEEL, WHITE, layer
 from mbjax.sim.houses.draws import between, pick
 from mbjax.sim.houses.handles import Mount, Pull
@@ -21,6 +21,8 @@ HANDLE_MARGIN_M = 0.05  # From a door's edge. It leaves room for a finger betwee
 WORKING_HEIGHTS_M = (0.6, 1.45)  # Of the handles that a tall robot can work.
 DROP_HINGE_M = 0.21  # The lowest hinge of a drop-down door.
 CONTROLS_M = 0.05
+TRAY_M = 0.34  # The length of a hollow drawer.
+APPLIANCES = ("fridge", "microwave")
 
 
 class Fronts(NamedTuple):
@@ -83,6 +85,41 @@ class Fronts(NamedTuple):
             moving, panel = self._moving_panel(place, z, self.finish)
             origin, travel_rad = Frame(panel[0][hinge], self.y[1], middle(z)), math.radians(between(rng, 90, 100))
             self._add("cabinet", moving, self.finish, panel, mount, origin, (0, 0, 1 - 2 * hinge), travel_rad, 11)
+
+    def hollow_drawer(self, x: Span, z: Span) -> None:
+        """One that always moves, and that things can lie in."""
+        self._hollow(x, z, self.finish, 0.4)
+        self.cavities.append((x, self._inside_y, z))
+        moving, panel = self._moving_panel(x, z, self.finish)
+        tray_x, tray_y, tray_z = inset(x, BOARD_M), (panel[1][0] - TRAY_M, panel[1][0]), (z[0] + 0.004, z[1] - 0.04)
+        inner = inset(tray_x, BOARD_M), (tray_y[0] + BOARD_M, tray_y[1]), (tray_z[0] + BOARD_M, tray_z[1])
+        moving.solid(shapes.CUBE, self.finish, tray_x, tray_y, (tray_z[0], inner[2][0]), 0.8)
+        for side in ends(tray_x, BOARD_M):
+            moving.solid(shapes.STANDING, self.finish, side, tray_y, inner[2], 0.9)
+        moving.solid(shapes.STANDING, self.finish, inner[0], (tray_y[0], inner[1][0]), inner[2], 0.9)
+        self.sketch.mark("drawer", inner)
+        mount = Mount(self.pull, middle(x), self.y[1], middle(z), upright=False)
+        origin = Frame(middle(x), self.y[1], middle(z))
+        self._add("drawer", moving, self.finish, panel, mount, origin, (0, 1, 0), TRAY_M + 0.06, 25)
+
+    def cupboard(self, kind: MechanismKind, x: Span, z: Span, hinge: int, handle_z: float, shelf_z: float) -> None:
+        """A door that always moves, before a shelf that things can stand on. `hinge` is 0 or 1, for an end of `x`."""
+        self.shelve(kind, self._hollow(x, z, WHITE if kind in APPLIANCES else self.finish, 0.75), shelf_z)
+        moving, panel = self._moving_panel(x, z, self.finish)
+        if kind == "microwave":
+            moving.draw(shapes.FACE, GLASS, inset(x, 0.08), layer(self.y[1]), inset(z, 0.05))
+        mount = Mount(self.pull, inset(x, HANDLE_MARGIN_M)[1 - hinge], self.y[1], handle_z, upright=True)
+        origin, travel_rad = Frame(panel[0][hinge], self.y[1], middle(z)), math.radians(between(self.rng, 100, 110))
+        self._add(kind, moving, self.finish, panel, mount, origin, (0, 0, 1 - 2 * hinge), travel_rad, 11)
+
+    def shelve(self, kind: str, inner: Box, shelf_z: float) -> None:
+        """Takes the space above a shelf out of the carcass, and marks it as free."""
+        x, y, (bottom, top) = inner
+        space = x, y, (max(shelf_z, bottom), top)
+        if shelf_z > bottom:
+            self.sketch.draw(shapes.HUNG, WHITE, x, y, (shelf_z - BOARD_M, shelf_z), 0.85)
+        self.cavities.append((x, self._inside_y, space[2]))
+        self.sketch.mark(kind, space)
 
     def oven(self, x: Span, z: Span) -> None:
         sketch, door_z, controls = self.sketch, (z[0], z[1] - CONTROLS_M), (z[1] - CONTROLS_M, z[1])

@@ -177,7 +177,7 @@ def counter(sketch: Sketch, rng: Generator, *, bays: Sequence[str], dishwasher: 
         if bay == "hob":
             fronts.plain(span, (z[0], DROP_HINGE_M), "appliance")
             fronts.oven(span, (DROP_HINGE_M, z[1]))
-            _hob(sketch, span, y, height, upper_z[1])
+            hob(sketch, span, y, height, upper_z[1])
         elif bay == "worktop" and dishwasher:
             _dishwasher_bay(fronts, span, z)
         elif bay == "sink":
@@ -225,7 +225,7 @@ def appliance_tower(sketch: Sketch, rng: Generator, *, appliance: Callable[[Fron
     sketch.draw(shapes.SKIRT, "cabinet", x, (0, y[1] - 0.05), (0, KICK_M), 0.4)
 
 
-def _hob(sketch: Sketch, x: Span, y: Span, height: float, hood_top: float) -> None:
+def hob(sketch: Sketch, x: Span, y: Span, height: float, hood_top: float) -> None:
     sketch.solid(shapes.HUNG, "appliance", x, (0, 0.45), (height + 0.68, height + 0.75))
     sketch.solid(shapes.BLOCK, "appliance", inset(x, 0.16), (0, 0.25), (height + 0.75, hood_top), 0.9)
     sketch.draw(shapes.LID, BLACK, inset(x, 0.02), inset(y, 0.05), layer(height))

@@ -10,7 +10,7 @@ from mbjax.sim import poses
 from mbjax.sim.assets.asset import Asset
 from mbjax.sim.poses import Pose
 
-MechanismKind = Literal["cabinet", "drawer", "oven", "dishwasher", "door"]
+MechanismKind = Literal["cabinet", "drawer", "oven", "dishwasher", "door", "fridge", "microwave", "wall_cabinet"]
 
 
 class Fixture(NamedTuple):

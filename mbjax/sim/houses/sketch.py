@@ -102,6 +102,10 @@ class Sketch:
         space = boxes.inset(x, TOP_MARGIN_M), boxes.inset(y, TOP_MARGIN_M), (z, math.inf)
         self._tops.append(Top(kind, finish, collider, space))
 
+    def mark(self, kind: str, space: Box) -> None:
+        """Marks a space as free, whatever its floor is part of."""
+        self._tops.append(Top(kind, self._finish, 0, space))
+
     def asset(self, pose: Pose) -> Asset:
         """All of a sketch that has one finish, moved by `pose`."""
         ((finish, strokes),) = self._strokes.items()

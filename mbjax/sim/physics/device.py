@@ -16,7 +16,7 @@ from mujoco.batch import MODEL_FIELDS
 from mbjax.core.arrays import AnyArray, choose, take
 from mbjax.core.control import Failure
 from mbjax.core.devices import current_device
-from mbjax.sim.physics.contacts import POINTS, SURFACE, Contacts, read_sensors, sensor_values
+from mbjax.sim.physics.contacts import POINTS, SURFACE, Contacts, Touches, read_sensors, sensor_values
 from mbjax.sim.physics.loading import BASE, load_batch
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
 from mbjax.sim.physics.template import Capacity, Style, Template, pose_basis
@@ -72,7 +72,9 @@ class JaxPhysics:
         start = {name: np.float32(batch.bind(name)) for name in START_FIELDS}
         empty = self._make_data(engine.template, batch.nsim, device)
         data = jax.vmap(lambda fields: empty.replace(**fields))(start)
-        untouched = read_sensors(jnp.zeros((batch.nsim, sensor_values(len(self.robot.arms)))))
+        untouched = read_sensors(
+            jnp.zeros((batch.nsim, sensor_values(len(self.robot.arms), engine.template.capacity.chore)))
+        )
         return DeviceWorlds(
             model_fields, data, jnp.asarray(pose_basis(layout)), untouched, jnp.zeros(batch.nsim, jnp.int32), engine
         )
@@ -175,7 +177,18 @@ def _measure_contacts(
     on_target, surface = live & ((first == target) | (second == target)), model.body(SURFACE).id
     other, roots = first + second - target, jnp.asarray(model.body_rootid)
     by_robot, hand_ids = roots[other] == BASE, np.array([[model.body(name).id] for name in hands])
-    by_hands = (other == hand_ids) | (jnp.asarray(model.body_parentid)[other] == hand_ids)
+    parents = jnp.asarray(model.body_parentid)
+    by_hands = (other == hand_ids) | (parents[other] == hand_ids)
+    touches, allowed = None, on_target & by_hands
+    if template.capacity.chore:
+        on_props = live[None] & (
+            (first[None] == template.prop_bodies[:, None]) | (second[None] == template.prop_bodies[:, None])
+        )
+        on_hands = jnp.any(
+            jnp.stack([own[None] == hand_ids for own in (first, second, parents[first], parents[second])]), 0
+        )
+        allowed, pairs = on_props[:, None] & on_hands[None], (on_props[:, None] & on_props[None]).sum(-1)
+        touches = Touches(jnp.diag(pairs), allowed.sum(-1), pairs - jnp.diag(jnp.diag(pairs)))
     toward = sign(partner, target)
     deepest = jnp.argsort(jnp.where(toward != 0, contact.dist, jnp.inf))[np.arange(POINTS)]
     toward = (toward[deepest] * (np.arange(POINTS) < len(toward)))[:, None]
@@ -183,9 +196,10 @@ def _measure_contacts(
         with_robot=(on_target & by_robot).sum(),
         with_others=(on_target & ~by_robot).sum(),
         with_hands=(on_target & by_hands).sum(1),
-        bumps=(live & ((roots[first] == BASE) | (roots[second] == BASE))).sum() - (on_target & by_hands).sum(),
+        bumps=(live & ((roots[first] == BASE) | (roots[second] == BASE))).sum() - allowed.sum(),
         partner_force=force(partner, target),
         surface_force=jnp.stack([force(surface, target), force(surface, partner)]),
         partner_points=jnp.abs(toward) * contact.pos[deepest],
         partner_normals=toward * contact.frame[deepest, 0],
+        touches=touches,
     )

@@ -1,7 +1,7 @@
 """Writes scenes into the template's per-world fields. Every back end loads this way, as only C has `set_const`."""
 
 import numpy as np
-from jaxtyping import Bool
+from jaxtyping import Bool, Float
 from mujoco.batch import Batch
 
 from mbjax.core.arrays import take
@@ -36,29 +36,40 @@ def load_batch(
     batch.expand("body_mass")[:, template.prop_bodies] = layout.dynamics.mass_kg
     batch.expand("body_inertia")[:, template.prop_bodies] = layout.dynamics.inertia
     jointed = template.capacity.jointed
-    batch.expand("body_gravcomp")[:, template.prop_bodies] = jointed | ~layout.prop_colliders.shape.any(-1)
+    weightless = layout.hinges.counterweighted | ~layout.prop_colliders.shape.any(-1)
+    batch.expand("body_gravcomp")[:, template.prop_bodies] = weightless
+    if jointed or template.capacity.chore:
+        batch.expand("body_ipos")[:, template.prop_bodies] = layout.dynamics.center
     if jointed:
         _load_hinges(batch, template, layout)
     batch.expand("dof_damping")[:, : template.joints] *= setup.damping
+    if setup.gains is not None:
+        scale_servos(batch.expand("actuator_gainprm"), batch.expand("actuator_biasprm"), setup.gains)
     # The base is no mocap body, because MJX leaves the children of one behind.
     batch.expand("body_pos")[:, BASE], batch.expand("body_quat")[:, BASE] = np.split(setup.base_pose, [3], axis=-1)
     batch.set_const()
     batch.reset(stage=0)  # With sleep on, this is when static geoms get their poses.
     batch.qpos[:, : template.joints] = batch.ctrl = setup.joints
-    batch.qpos[:, template.joints :] = 0 if jointed else layout.prop_poses.reshape(batch.nsim, -1)
+    batch.qpos[:, template.joints :] = 0
+    batch.qpos[:, template.joints + 2 * jointed :] = layout.prop_poses[:, jointed:].reshape(batch.nsim, -1)
     return batch, used
 
 
+def scale_servos(gainprm: np.ndarray, biasprm: np.ndarray, gains: Float[np.ndarray, "*batch servo 2"]) -> None:
+    gainprm[..., 0] *= gains[..., 0]
+    biasprm[..., 1:3] *= gains
+
+
 def _load_hinges(batch: Batch, template: Template, layout: Layout) -> None:
-    hinges, bodies, joints = layout.hinges, template.prop_bodies, np.s_[:, template.joints :]
-    batch.expand("body_pos")[:, bodies], batch.expand("body_quat")[:, bodies] = np.split(
-        layout.prop_poses, [3], axis=-1
-    )
-    batch.expand("body_ipos")[:, bodies] = layout.dynamics.center
+    count = template.capacity.jointed
+    hinges, places = take((layout.hinges, layout.prop_poses), np.s_[:, :count])
+    bodies, joints = template.prop_bodies[:count], np.s_[:, template.joints : template.joints + 2 * count]
+    batch.expand("body_pos")[:, bodies], batch.expand("body_quat")[:, bodies] = np.split(places, [3], axis=-1)
     works = np.stack([hinges.slides, ~hinges.slides], axis=-1).reshape(batch.nsim, -1)
-    axis, travel, stiffness, damping, friction = (field.repeat(2, axis=1) for field in hinges[1:])
+    fields = hinges.axis, *hinges.limits, hinges.stiffness, hinges.damping, hinges.friction
+    axis, low, high, stiffness, damping, friction = (field.repeat(2, axis=1) for field in fields)
     batch.expand("jnt_axis")[joints] = axis
-    batch.expand("jnt_range")[joints] = np.stack([np.where(works, 0, -1), travel], axis=-1)
+    batch.expand("jnt_range")[joints] = np.stack([np.where(works, low, -1), high], axis=-1)
     batch.expand("jnt_stiffness")[joints], batch.expand("dof_damping")[joints] = (
         stiffness,
         np.where(works, damping, LOCK_DAMPING),

@@ -27,14 +27,15 @@ class Capacity(NamedTuple):
 
     props: tuple[tuple[Shape, ...], ...]
     boxes: int
-    jointed: bool  # Whether the props are doors and drawers.
+    jointed: int  # How many of the props are doors and drawers, which come first.
+    chore: bool
 
     @classmethod
     def of(cls, layout: Layout, config: PhysicsConfig) -> Self:
         most = np.stack([(layout.prop_colliders.shape == shape).sum(-1).max(0) for shape in Shape], axis=1)
         props = tuple(tuple(np.repeat(list(Shape), counts).tolist()) for counts in most)
         boxes = min(int(np.count_nonzero(layout.boxes.shape, axis=1).max()), config.solid_boxes)
-        return cls(props, boxes, bool(layout.hinges.travel.any()))
+        return cls(props, boxes, int(layout.hinges.travel.any(0).sum()), layout.goals is not None)
 
 
 class Style(NamedTuple):
@@ -55,11 +56,11 @@ class Template:
         spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), **FIXED)
         surface, others = (spec.worldbody.add_body(name=name, mocap=style.mocap) for name in (SURFACE, "furniture"))
         boxes = [_add_slot(others if i else surface, Shape.BOX, FIXED) for i in range(capacity.boxes)]
-        props = [_add_prop(spec, prop_name(i), shapes, capacity.jointed) for i, shapes in enumerate(capacity.props)]
+        props = [_add_prop(spec, slot, capacity) for slot in range(len(capacity.props))]
         for geom in spec.geoms:
             geom.solref, geom.solimp = SOLREF, SOLIMP
         if style.sensors:
-            add_sensors(spec, robot.hands)
+            add_sensors(spec, robot.hands, capacity.chore)
         # The spare contact lets MJX tell a full buffer from one that has overflowed.
         spec.add_numeric(name="max_contact_points", data=[config.max_contacts + 1], size=1)
 
@@ -78,11 +79,13 @@ class Template:
     ) -> Reading:
         """`basis` is from `pose_basis`."""
         qpos, xp = qpos.astype(np.float32), qpos.__array_namespace__()
-        props = qpos[:, self.joints :].reshape(len(qpos), len(self.prop_bodies), -1)
-        if self.capacity.jointed:
-            slide, half_turn = props[..., :1], props[..., 1:] / 2
+        count, jointed = len(self.prop_bodies), self.capacity.jointed
+        props = qpos[:, self.joints + 2 * jointed :].reshape(len(qpos), count - jointed, 7)
+        if jointed:
+            leaves = qpos[:, self.joints : self.joints + 2 * jointed].reshape(len(qpos), jointed, 2)
+            slide, half_turn = leaves[..., :1], leaves[..., 1:] / 2
             weights = xp.stack([xp.ones_like(slide), slide, xp.cos(half_turn), xp.sin(half_turn)], axis=2)
-            props = (weights * basis).sum(2)
+            props = xp.concat([(weights * basis[:, :jointed]).sum(2), props], axis=1)
         configuration = Configuration(qpos[:, : self.joints], props)
         return Reading(configuration, qvel[:, : self.joints].astype(np.float32), contacts, fault)
 
@@ -121,12 +124,16 @@ def _add_slot(body: mujoco.MjsBody, shape: int, settings: dict[str, int]) -> muj
     return body.add_geom(type=kind, size=[0.01] * 3, pos=(0, 0, 0.01), quat=(1, 1, 1, 0), mass=0, **settings)
 
 
-def _add_prop(spec: mujoco.MjSpec, name: str, shapes: tuple[Shape, ...], jointed: bool) -> list[mujoco.MjsGeom]:
-    body = spec.worldbody.add_body(name=name, mass=0.1, inertia=[1e-4] * 3, ipos=(0, 0, 0), explicitinertial=True)
+def _add_prop(spec: mujoco.MjSpec, slot: int, capacity: Capacity) -> list[mujoco.MjsGeom]:
+    shapes, jointed = capacity.props[slot], slot < capacity.jointed
+    center = (0, 0, 0.01 * (jointed or capacity.chore))  # As for a slot, one at the origin could not be moved.
+    body = spec.worldbody.add_body(
+        name=prop_name(slot), mass=0.1, inertia=[1e-4] * 3, ipos=center, explicitinertial=True
+    )
     body.simple = False
     if jointed:
         # A joint's type cannot vary between worlds, so each prop has both and a scene locks one.
-        body.gravcomp, body.ipos = 1, (0, 0, 0.01)  # It is counterweighted.
+        body.gravcomp = 1
         for kind in (mujoco.mjtJoint.mjJNT_SLIDE, mujoco.mjtJoint.mjJNT_HINGE):
             body.add_joint(type=kind, range=(0, 1), limited=True, frictionloss=1, damping=1, stiffness=1, armature=1)
     else:

@@ -22,7 +22,7 @@ LOAD_CLEARANCE_M = -0.003
 
 
 class Phase(enum.IntEnum):
-    """MolmoBot's stored ids, and one for working a door or a drawer."""
+    """MolmoBot's stored ids, and ours for working a door or a drawer, for driving and for pouring."""
 
     IDLE = 0
     OPEN = 1
@@ -35,6 +35,8 @@ class Phase(enum.IntEnum):
     RETREAT = 8
     HOME = 9
     ARTICULATE = 10
+    DRIVE = 11
+    POUR = 12
 
 
 class Move(NamedTuple):

@@ -18,6 +18,7 @@ from mbjax.sim.assets.asset import Asset
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.physics.c import count_warnings_as_faults
 from mbjax.sim.physics.contacts import prop_name, read_sensors
+from mbjax.sim.physics.loading import scale_servos
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
 from mbjax.sim.reference import makers
 from mbjax.sim.reference.ai_worker import ai_worker
@@ -104,6 +105,8 @@ class ReferencePhysics:
                 add_thing(spec, spec.body(name), Thing(Asset.of([mesh]), poses.upright(), scene.robot_material), -1)
         model = spec.compile()
         model.dof_damping[self._joints] *= setup.damping
+        if setup.gains is not None:
+            scale_servos(model.actuator_gainprm, model.actuator_biasprm, setup.gains[self._driven])
         data = mujoco.MjData(model)
         data.qpos[self._joints] = setup.joints * self._scales + self._offsets
         mujoco.mj_kinematics(model, data)

@@ -12,6 +12,7 @@ from mbjax.sim.assets.meshes import Look, Mesh
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.physics.contacts import SURFACE, add_sensors, prop_name
 from mbjax.sim.robots.robot import COLLIDER_GROUP, LOOKS_GROUP
+from mbjax.sim.scenes.goals import MAX_MOVING
 from mbjax.sim.scenes.scene import PARTNER, WORLD, Dynamics, Hinges, Scene
 
 SLIPPERY = (0.01, 0, 0)  # MuJoCo takes the larger of two frictions, so with this a prop's own applies to furniture.
@@ -34,15 +35,15 @@ def add_contacts(spec: mujoco.MjSpec, scene: Scene, hands: Sequence[str]) -> Non
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), friction=SLIPPERY, **SOLID)
     for slot, thing in enumerate(scene.props):
         _add_prop(spec.worldbody.add_body(name=prop_name(slot)), thing, *take((scene.dynamics, scene.hinges), slot))
-    if len(scene.props) <= PARTNER:
-        spec.worldbody.add_body(name=prop_name(PARTNER))
+    for slot in range(len(scene.props), MAX_MOVING if scene.goals else PARTNER + 1):
+        spec.worldbody.add_body(name=prop_name(slot))
     surface, number = spec.worldbody.add_body(name=SURFACE), 0
     for thing in (*scene.fixtures, *scene.decor):
         body = spec.worldbody.add_body()
         for collider in zip(*thing.asset.colliders.moved(thing.pose), strict=True):
             _add_collider(surface if number == scene.surface else body, *collider, SLIPPERY)
             number += 1
-    add_sensors(spec, hands)
+    add_sensors(spec, hands, scene.goals is not None)
 
 
 def _add_prop(body: mujoco.MjsBody, thing: Thing, dynamics: Dynamics, hinge: Hinges) -> None:
@@ -52,15 +53,18 @@ def _add_prop(body: mujoco.MjsBody, thing: Thing, dynamics: Dynamics, hinge: Hin
     body.mass = dynamics.mass_kg
     body.inertia = dynamics.inertia
     if hinge.travel:
-        kind, body.gravcomp = mujoco.mjtJoint.mjJNT_SLIDE if hinge.slides else mujoco.mjtJoint.mjJNT_HINGE, 1
+        kind, body.gravcomp = (
+            mujoco.mjtJoint.mjJNT_SLIDE if hinge.slides else mujoco.mjtJoint.mjJNT_HINGE,
+            float(hinge.counterweighted),
+        )
         forces = {"stiffness": float(hinge.stiffness), "damping": float(hinge.damping), "frictionloss": hinge.friction}
-        body.add_joint(type=kind, axis=hinge.axis, range=(0, hinge.travel), **forces)
+        body.add_joint(type=kind, axis=hinge.axis, range=hinge.limits, **forces)
     else:
         body.add_freejoint()
     for collider in zip(*thing.asset.colliders, strict=True):
         geom = _add_collider(body, *collider, (dynamics.friction, 0, 0))
-        # A drawer's tray lies inside the one box that stands for its cabinet, so jointed props touch only the robot.
-        geom.contype, geom.conaffinity = (0, ROBOT_BIT) if hinge.travel else (1, 1)
+        # A drawer's tray lies inside the one box that stands for its cabinet, so it touches only what moves freely.
+        geom.contype, geom.conaffinity = (0, ROBOT_BIT) if hinge.travel else (1 | ROBOT_BIT, 1)
 
 
 def add_looks(spec: mujoco.MjSpec, scene: Scene, mounts: Mapping[int, tuple[str, poses.Pose]]) -> None:

@@ -1,7 +1,7 @@
 """What a source of scenes decides, before the randomization that all sources share."""
 
 import enum
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from jaxtyping import Float
@@ -9,6 +9,7 @@ from jaxtyping import Float
 from mbjax.sim import poses
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.render.stage import Lighting
+from mbjax.sim.scenes.goals import Goals
 from mbjax.sim.scenes.scene import Hinges
 from mbjax.sim.tasks.phrases import Named
 
@@ -55,9 +56,13 @@ class Arrangement(NamedTuple):
     bystanders: tuple[Named, ...]  # The decor on the work surface, which a phrase must not fit.
     lighting: Lighting
     room: Float[np.ndarray, "2 3"]  # The corners between which a camera may stand.
-    notes: dict[str, str]
+    notes: dict[str, Any]
     hinges: Hinges | None = None  # Of doors and drawers, which also have
     handles: tuple[Thing, ...] = ()
+    # A chore, whose source also draws the robot's start and the props' dynamics.
+    goals: Goals | None = None
+    joints: Float[np.ndarray, " joint"] | None = None
+    center: Float[np.ndarray, "prop 3"] | None = None
 
 
 class Source(Protocol):

@@ -62,12 +62,13 @@ class Homes:
         )
 
     def home(self, draw: Draw) -> Home:
+        return numbered_home(draw.split, self.number(draw))
+
+    def number(self, draw: Draw) -> int:
         """A house that has room for no scene gives way to the next."""
         start = np.random.default_rng([draw.split, draw.seed]).integers(2**40)
         number = int(start) + draw.number // self.config.scenes_per_house + draw.redraws // REDRAWS_PER_HOUSE
-        return numbered_home(
-            draw.split, number % self.config.houses if self.config.houses and draw.split == Split.TRAIN else number
-        )
+        return number % self.config.houses if self.config.houses and draw.split == Split.TRAIN else number
 
     def paint_item(self, rng: np.random.Generator, split: Split, item: Item, pose: poses.Pose) -> Named:
         color, material = pick(rng, item.colors or [None]), Material()
@@ -116,7 +117,10 @@ class Homes:
 
 @functools.lru_cache(64)
 def numbered_home(split: Split, number: int) -> Home:
-    house = build_house(np.random.default_rng([split, number]), split.variants)
+    return home_of(number, build_house(np.random.default_rng([split, number]), split.variants))
+
+
+def home_of(number: int, house: House) -> Home:
     parts = [
         part._replace(pose=item.pose(item.resting)) for item in house.mechanisms for part in (item.leaf, item.handle)
     ]

@@ -14,9 +14,10 @@ from mbjax.sim.assets.colliders import MAX_PER_PROP, Colliders
 from mbjax.sim.assets.grasps import MAX_GRASPS
 from mbjax.sim.assets.things import Thing, placed_colliders
 from mbjax.sim.robots.robot import Robot
+from mbjax.sim.scenes.goals import NOTHING, Goals
 from mbjax.sim.scenes.scene import Dynamics, Hinges, Scene, Setup
 
-BOXES, MOBILE_BOXES = 96, 640  # Of furniture within an arm's reach, and in a whole house.
+BOXES, KITCHEN_BOXES, MOBILE_BOXES = 96, 192, 640  # Of furniture in an arm's reach, in a kitchen, and in a house.
 PARKING_M = np.array([-20.0, 0, 5])  # Padding waits in a row from here.
 
 
@@ -31,6 +32,7 @@ class Layout(NamedTuple):
     boxes: Colliders  # The work surface, and then the others from the nearest to the robot's route.
     grasps: Float[AnyArray, "*world grasp 7"]
     grasp_count: Int[AnyArray, "*world"]
+    goals: Goals | None = None
 
 
 def lay_out(robot: Robot, scenes: Sequence[Scene], props: int) -> Layout:
@@ -51,7 +53,11 @@ def furniture_boxes(fixtures: Sequence[Thing], decor: Sequence[Thing] = ()) -> C
 
 
 def _lay_out(robot: Robot, scene: Scene, props: int) -> Layout:
-    spare, setup, boxes = props - len(scene.props), scene.setup, MOBILE_BOXES if robot.mobile else BOXES
+    spare, setup, boxes = (
+        props - len(scene.props),
+        scene.setup,
+        KITCHEN_BOXES if scene.goals else MOBILE_BOXES if robot.mobile else BOXES,
+    )
     prop_poses = np.array([thing.pose for thing in scene.props])
     own = [thing.asset.colliders for thing in scene.props] + [colliders.NONE] * spare
     return Layout(
@@ -59,10 +65,11 @@ def _lay_out(robot: Robot, scene: Scene, props: int) -> Layout:
         prop_poses=np.vstack([prop_poses, _parking(spare, row=0)]),
         prop_colliders=stack([_padded(part, MAX_PER_PROP, poses.upright()) for part in own]),
         dynamics=Dynamics(*(pad_rows(field, props, "edge") for field in scene.dynamics)),
-        hinges=Hinges(*(pad_rows(field, props, "edge") for field in scene.hinges)),
+        hinges=jax.tree.map(lambda field: pad_rows(field, props, "edge"), scene.hinges),
         boxes=_padded(take(_within_reach(robot, scene), slice(boxes)), boxes, _parking(boxes, row=1)),
         grasps=pad_rows(scene.grasps, MAX_GRASPS, "edge"),
         grasp_count=np.array(len(scene.grasps)),
+        goals=scene.goals,
     )
 
 
@@ -71,7 +78,9 @@ def _within_reach(robot: Robot, scene: Scene) -> Colliders:
     hand = poses.apply(base_pose, robot.posed(scene.setup.joints).tool)
     aim = poses.apply(scene.props[0].pose, scene.grasps[0, :3])
     route = [hand, aim, *(thing.pose[:3] for thing in scene.props)]
-    if robot.mobile:
+    if scene.goals:
+        route = [*route[2:], *scene.goals.roles.pose[scene.goals.roles.carrier == NOTHING, :3]]
+    elif robot.mobile:
         route += [np.append(spot, z) for spot in np.linspace(base_pose[:2], aim[:2], 3) for z in (0.2, 1.2)]
     from_route_m = boxes.distances(np.array(route)).min(1)
     if robot.reach:

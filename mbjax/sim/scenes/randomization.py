@@ -14,6 +14,7 @@ from mbjax.sim.assets.materials import Material
 from mbjax.sim.houses.draws import pick
 from mbjax.sim.houses.house import Room
 from mbjax.sim.render.stage import Lighting
+from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.arrangement import Arrangement, Draw
 from mbjax.sim.scenes.scene import Dynamics
 
@@ -55,10 +56,23 @@ def draw_dynamics(
     moments = mass_kg[:, None] / 12 * (squares.sum(1, keepdims=True) - squares) * scales(len(mass_kg), 3)
     # No real body has one moment larger than the other two together.
     inertia = np.minimum(moments, 0.999 * (moments.sum(1, keepdims=True) - moments))
+    if arrangement.center is not None:
+        return Dynamics(mass_kg, arrangement.center, inertia, arrangement.friction), scales(joints)
     center = np.array([prop.thing.asset.bounds.mean(0) for prop in arrangement.props]) * bool(arrangement.hinges)
     return Dynamics(
         mass_kg * scales(len(mass_kg)), center, inertia, arrangement.friction * scales(len(mass_kg))
     ), scales(joints)
+
+
+def draw_gains(config: RandomizationConfig, draw: Draw, robot: Robot) -> Float[np.ndarray, "joint 2"]:
+    """Those of the arms vary."""
+    varied = config.dynamics * robot.vector({joint: 1 for arm in robot.arms for joint in arm.joints})
+    return np.where(varied[:, None], draw.stream("gains").uniform(*SCALES, (len(varied), 2)), 1)
+
+
+def draw_joints(config: RandomizationConfig, rng: np.random.Generator, robot: Robot) -> Float[np.ndarray, " joint"]:
+    noise = config.start_joints * rng.uniform(-1, 1, robot.model.njnt) * robot.vector(robot.start_noise)
+    return np.clip(robot.vector(robot.home) + noise, *robot.limits)
 
 
 def draw_robot_material(config: RandomizationConfig, draw: Draw) -> Material:

@@ -100,11 +100,20 @@ class Stylist:
             )
             bounds = room_bounds(PLAIN_ROOM)
             materials, lighting = site.materials, functools.partial(site.lighting, focus=focus)
+        elif scene.goals:
+            kinds = sorted(set(finishes := notes["finishes"]) - {None})
+            coats = np.array(
+                [kinds.index(finish) if finish else KEPT for finish in finishes] + [KEPT] * len(scene.decor)
+            )
+            room = Room(
+                notes["room"], np.zeros(2), np.array(notes["room_m"][:2]), notes["room_m"][2], np.array(notes["lamps"])
+            )
+            materials, bounds = self._painter(int(notes["house"]), [(finish, 0) for finish in kinds]), room_bounds(room)
+            lighting = functools.partial(light_room, self.randomization, room=room, focus=focus)
         else:
             plan = _plan(house := int(notes["house"]))
             coats, room = _house_coats(plan, scene, notes), plan.rooms[notes["room"]]
-            # The pictures are opened only if they are used, since a baked set does without them.
-            materials, bounds = lambda draw: self._paintwork.materials(draw, house, plan.coats), room_bounds(room)
+            materials, bounds = self._painter(house, plan.coats), room_bounds(room)
             lighting = functools.partial(light_room, self.randomization, room=room, focus=focus)
         start = Start.of(self.robot, setup.base_pose, self.robot.posed(setup.joints), scene.fixtures, scene.decor)
         sightlines = start.sightlines(scene.props, self.named, bounds)
@@ -137,6 +146,10 @@ class Stylist:
             with contextlib.suppress(Rejected):
                 return *_outside_camera(self.cameras, setting, draw._replace(redraws=redraws), number), False
         return *_outside_camera(dataclasses.replace(self.cameras, min_share=0), setting, draw, number), True
+
+    def _painter(self, house: int, coats: Sequence[Coat]) -> Callable[[Draw], list[Material]]:
+        """The pictures are opened only if they are used, since a baked set does without them."""
+        return lambda draw: self._paintwork.materials(draw, house, coats)
 
     @functools.cached_property
     def _paintwork(self) -> Paintwork:

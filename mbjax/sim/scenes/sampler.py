@@ -2,7 +2,7 @@
 
 import collections
 import dataclasses
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,13 @@ from mbjax.sim.cells.calibration import Calibration
 from mbjax.sim.robots.robot import Posed, Robot
 from mbjax.sim.scenes.arrangement import Arrangement, Draw, Rejected, Source, Split
 from mbjax.sim.scenes.cameras import CameraConfig, draw_cameras
-from mbjax.sim.scenes.randomization import RandomizationConfig, draw_dynamics, draw_robot_material
+from mbjax.sim.scenes.randomization import (
+    RandomizationConfig,
+    draw_dynamics,
+    draw_gains,
+    draw_joints,
+    draw_robot_material,
+)
 from mbjax.sim.scenes.scene import Hinges, Rules, Scene, Setup
 from mbjax.sim.scenes.storage import rounded
 from mbjax.sim.scenes.visibility import Sightlines, Start
@@ -36,7 +42,7 @@ ADVICE = {
 class Drawn(NamedTuple):
     scene: Scene
     objects: tuple[Named, ...]  # The props, and then whatever else stands on their surface.
-    notes: dict[str, str]
+    notes: dict[str, Any]
     redrawn: collections.Counter[str]  # The scenes that were rejected before this one, by cause.
 
 
@@ -67,14 +73,16 @@ class SceneSampler:
     def _try(self, draw: Draw, redrawn: collections.Counter[str]) -> Drawn:
         config, robot, arrangement = self.randomization, self.robot, self.source.arrange(draw)
         # Every jointed prop is of the named kind, and any of them will do.
-        objects = arrangement.props[:1] if arrangement.hinges else (*arrangement.props, *arrangement.bystanders)
-        named = len(self.task.named_roles)
+        alike = arrangement.hinges and not arrangement.goals
+        objects = arrangement.props[:1] if alike else (*arrangement.props, *arrangement.bystanders)
+        named = 0 if arrangement.goals else len(self.task.named_roles)
         if not all(singling_phrases(self.language, objects, index) for index in range(named)):
             raise Rejected("ambiguous")
 
         rng, props = draw.stream("start"), tuple(prop.thing for prop in arrangement.props)
-        noise = config.start_joints * rng.uniform(-1, 1, robot.model.njnt) * robot.vector(robot.start_noise)
-        posed = robot.posed(joints := np.clip(robot.vector(robot.home) + noise, *robot.limits))
+        posed = robot.posed(
+            joints := draw_joints(config, rng, robot) if arrangement.joints is None else arrangement.joints
+        )
         sightlines = self._check_start(arrangement, posed)
         if self.calibration:
             cameras, kinds = self.calibration.draw(draw), ()
@@ -87,8 +95,9 @@ class SceneSampler:
         key = rng.integers(2**32, size=2, dtype=np.uint32)
         spans = {"observation delay": config.observation_delay_ticks, "action delay": config.action_delay_ticks}
         delays = (draw.stream(axis).integers(*span, endpoint=True) for axis, span in spans.items())
+        gains = draw_gains(config, draw, robot) if arrangement.goals else None
         scene = Scene(
-            setup=Setup(key, arrangement.base_pose, joints, damping, cameras, *delays, rules=self.rules),
+            setup=Setup(key, arrangement.base_pose, joints, damping, cameras, *delays, rules=self.rules, gains=gains),
             props=props,
             dynamics=dynamics,
             hinges=arrangement.hinges or Hinges.free(len(props)),
@@ -99,6 +108,7 @@ class SceneSampler:
             decor=arrangement.decor,
             robot_material=draw_robot_material(config, draw),
             lighting=arrangement.lighting,
+            goals=arrangement.goals,
         )
         return Drawn(
             rounded(scene), objects, arrangement.notes | ({"camera": ", ".join(kinds)} if kinds else {}), redrawn
@@ -109,6 +119,9 @@ class SceneSampler:
         start = Start.of(self.robot, arrangement.base_pose, posed, arrangement.fixtures, arrangement.decor)
         (_, hand, arm, boxes), radii = start, self.robot.outline.radius
         props = [prop.thing for prop in arrangement.props]
+        sightlines = start.sightlines(props, len(self.task.named_roles), arrangement.room)
+        if arrangement.goals:  # It may start with something in its hand, and its source has checked the rest.
+            return sightlines
         way_up = np.linspace(
             hand, np.append(hand[:2], max(hand[2], props[0].pose[2] + 0.2)), 6 * (not self.robot.mobile)
         )
@@ -116,4 +129,4 @@ class SceneSampler:
         room_m = everything.distances(np.vstack([arm, way_up])) - np.append(radii, np.full(len(way_up), 0.06))
         if room_m.min() < START_CLEARANCE_M:
             raise Rejected("robot_collides")
-        return start.sightlines(props, len(self.task.named_roles), arrangement.room)
+        return sightlines

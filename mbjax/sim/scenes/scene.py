@@ -9,6 +9,7 @@ from mbjax.core.arrays import AnyArray
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.render.stage import Lighting
+from mbjax.sim.scenes.goals import Goals
 
 # Props fill their slots by role, so that contact sensors can be fixed when a model is compiled. The partner is what
 # the target goes on or next to.
@@ -54,6 +55,17 @@ class Hinges(NamedTuple):
     stiffness: Float[AnyArray, "*batch prop"]
     damping: Float[AnyArray, "*batch prop"]
     friction: Float[AnyArray, "*batch prop"]
+    start: Float[AnyArray, "*batch prop"] | None = None  # How far open it is in the prop's pose. None is shut,
+    falls: Bool[AnyArray, "*batch prop"] | None = None  # and counterweighted.
+
+    @property
+    def limits(self) -> tuple[Float[AnyArray, "*batch prop"], Float[AnyArray, "*batch prop"]]:
+        """From the prop's pose."""
+        return (0 * self.travel, self.travel) if self.start is None else (-self.start, self.travel - self.start)
+
+    @property
+    def counterweighted(self) -> Bool[AnyArray, "*batch prop"]:
+        return self.travel > 0 if self.falls is None else ~self.falls
 
     @classmethod
     def free(cls, props: int) -> "Hinges":
@@ -83,6 +95,7 @@ class Setup(NamedTuple):
     observation_delay: Int[AnyArray, "*batch"]  # In control ticks,
     action_delay: Int[AnyArray, "*batch"]  # as this is.
     rules: Rules
+    gains: Float[AnyArray, "*batch joint 2"] | None = None  # Factors on each servo's stiffness and damping.
 
 
 class Scene(NamedTuple):
@@ -99,6 +112,7 @@ class Scene(NamedTuple):
     decor: tuple[Thing, ...]
     robot_material: Material
     lighting: Lighting
+    goals: Goals | None = None  # Of a chore.
 
 
 class Configuration(NamedTuple):

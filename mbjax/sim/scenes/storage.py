@@ -11,12 +11,13 @@ from mbjax.sim.assets.asset import DIGEST_CHARACTERS, Asset, Texture
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.render.stage import Lighting
+from mbjax.sim.scenes.goals import Goals
 from mbjax.sim.scenes.scene import Dynamics, Hinges, Scene, Setup
 
 Arrays = dict[str, np.ndarray]
 GROUPS = ("props", "handles", "fixtures", "decor")
 AMOUNTS = ("texture_size_m", "gloss", "shininess")
-OPTIONAL: dict = {"setup/cameras/intrinsics": None}
+OPTIONAL: dict = dict.fromkeys(("setup/cameras/intrinsics", "setup/gains", "hinges/start", "hinges/falls"))
 
 
 def scene_arrays(scene: Scene) -> Arrays:
@@ -61,7 +62,7 @@ class SceneReader:
             setup=from_named(Setup, OPTIONAL | arrays, "setup/"),
             props=things("props"),
             dynamics=from_named(Dynamics, arrays, "dynamics/"),
-            hinges=from_named(Hinges, arrays, "hinges/"),
+            hinges=from_named(Hinges, OPTIONAL | arrays, "hinges/"),
             handles=things("handles"),
             grasps=arrays["grasps"],
             fixtures=things("fixtures"),
@@ -69,12 +70,13 @@ class SceneReader:
             decor=things("decor"),
             robot_material=materials("robot_material")[0],
             lighting=from_named(Lighting, arrays, "lighting/"),
+            goals=from_named(Goals, arrays, "goals/") if "goals/stages" in arrays else None,
         )
 
 
 def rounded(scene: Scene) -> Scene:
     """In single precision, so that the stored scene is exactly the one that was simulated."""
-    numbers = {name: getattr(scene, name) for name in ("setup", "dynamics", "hinges", "grasps", "surface", "lighting")}
+    numbers = {name: value for name, value in scene._asdict().items() if name not in (*GROUPS, "robot_material")}
     things = {
         group: tuple(thing._replace(pose=floats(thing.pose)) for thing in getattr(scene, group)) for group in GROUPS
     }

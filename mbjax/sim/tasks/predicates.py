@@ -106,7 +106,8 @@ def ajar(facts: Facts) -> Truth:
 def openings(layout: Layout, prop_poses: Float[Array, "prop 7"]) -> Float[Array, " prop"]:
     """The position of each jointed prop's joint."""
     twist = (to_se3(layout.prop_poses).inverse() @ to_se3(prop_poses)).log()
-    return (jnp.where(layout.hinges.slides[:, None], twist[:, :3], twist[:, 3:]) * layout.hinges.axis).sum(1)
+    moved = (jnp.where(layout.hinges.slides[:, None], twist[:, :3], twist[:, 3:]) * layout.hinges.axis).sum(1)
+    return moved - layout.hinges.limits[0]
 
 
 def _carried(facts: Facts) -> Truth:

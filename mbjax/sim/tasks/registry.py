@@ -12,6 +12,7 @@ from etils import epath
 
 from mbjax.core.errors import InputError
 from mbjax.core.folders import local_path
+from mbjax.sim.chores.chore import SKILLS
 from mbjax.sim.tasks import skills
 from mbjax.sim.tasks.predicates import Facts, Truth
 from mbjax.sim.tasks.task import TASKS, Role, Task
@@ -61,8 +62,8 @@ def register_task(
 
 
 def load_tasks(file: epath.PathLike) -> list[str]:
-    """Runs a Python file that calls `register_task`, and returns the names of its tasks."""
-    path, before = pathlib.Path(local_path(file)), dict(TASKS)
+    """Runs a Python file that calls `register_task`, and returns the names of its tasks, or of its kitchen skills."""
+    path, before = pathlib.Path(local_path(file)), {**TASKS, **SKILLS}
     if not path.is_file():
         raise InputError(f"There is no file of tasks at {path}.")
     try:
@@ -71,6 +72,6 @@ def load_tasks(file: epath.PathLike) -> list[str]:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         place = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(f"{place}: {type(error).__name__}: {error}") from error
-    if not (added := [name for name, task in TASKS.items() if before.get(name) is not task]):
-        raise InputError(f"{path} adds no task. It must call mbjax.register_task.")
+    if not (added := [name for name, task in {**TASKS, **SKILLS}.items() if before.get(name) is not task]):
+        raise InputError(f"{path} adds no task. It must call mbjax.register_task, or add a kitchen skill.")
     return added

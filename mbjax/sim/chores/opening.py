@@ -1,0 +1,116 @@
+"""Skills for drawers, doors and flaps. The hand grips the handle, and the base does the work."""
+
+import math
+
+import numpy as np
+
+from mbjax.core.arrays import take
+from mbjax.core.control import Failure
+from mbjax.sim import poses
+from mbjax.sim.chores.actor import Actor, GiveUp, Motions
+from mbjax.sim.chores.handling import EMPTY_GAP_M, HALF_TURN
+from mbjax.sim.chores.motion import Move, Options
+from mbjax.sim.chores.planar import Base, from_base, on_floor, planar, turn
+from mbjax.sim.chores.registry import Call, skill
+from mbjax.sim.chores.stances import OPTIONS, approaching, backed, draw_stances, raised, sometimes, stow
+from mbjax.sim.houses.house import joint_motion
+from mbjax.sim.planning.plan import Phase
+from mbjax.sim.poses import Pose
+
+DEEPER_M = 0.008  # A handle that is pulled creeps toward the fingertips.
+FLAP_STEPS, BACK_OFF_M, FALL_S = 3, 0.35, 1.0
+
+
+@skill("Open the {target}.", leads_to="open", target="drawer", hands="one free", arm="left")
+def open_drawer(actor: Actor, call: Call, travel_m: float = 0.33) -> Motions:
+    yield from _swing(actor, call, travel_m)
+
+
+@skill("Close the {target}.", leads_to="shut", target="drawer", hands="one free", arm="left")
+def close_drawer(actor: Actor, call: Call) -> Motions:
+    yield from _swing(actor, call, 0.003)
+
+
+@skill("Open the {target}.", leads_to="open", target="door", hands="one free", arm="left")
+def open_door(actor: Actor, call: Call, angle_deg: float = 80) -> Motions:
+    yield from _swing(actor, call, math.radians(angle_deg))
+
+
+@skill("Close the {target}.", leads_to="shut", target="door", hands="one free", arm="left")
+def close_door(actor: Actor, call: Call) -> Motions:
+    yield from _swing(actor, call, 0.01)
+
+
+@skill("Open the {target}.", leads_to="open", target="flap", hands="one free", arm="left")
+def open_flap(actor: Actor, call: Call, angle_deg: float = 22) -> Motions:
+    """Leads the handle a little way with a level hand, lets go, and backs away while the door falls."""
+    yield from actor.attempt(lambda: _leading(actor, call, math.radians(angle_deg)))
+    yield from stow(actor, [call.arm])
+
+
+def _swing(actor: Actor, call: Call, opening: float) -> Motions:
+    """The base moves as one body with the door or the drawer."""
+
+    def swinging() -> Options:
+        stances, grips, costs = _draw_grips(actor, call, opening)
+        ends = planar(poses.compose(_change(actor, call.target, opening), on_floor(stances)))
+        swing = Move(Phase.ARTICULATE, ends, wait_s=0.3, touching=tuple(actor.contents(call.target)))
+        return _gripping(actor, call.arm, stances, grips, costs, [swing])
+
+    yield from actor.attempt(swinging)
+    if actor.gap_m(call.arm) < EMPTY_GAP_M:
+        raise GiveUp(Failure.EMPTY_GRASP)
+    yield actor.grip({call.arm: False})
+    yield from stow(actor, [call.arm], leaving=(call.target,))
+
+
+def _leading(actor: Actor, call: Call, angle_rad: float) -> Options:
+    role, arm = call.target, call.arm
+    stances, grips, costs = _draw_grips(actor, call, 0.0)
+    grips = poses.compose(grips, turn((1, 0, 0), sometimes(actor, -0.4, 0.4)))  # The bar is round.
+    start, moves = poses.apply(actor.pose(role), actor.roles[role].handle[:3]), []
+    for opening in np.linspace(0, angle_rad, FLAP_STEPS + 1)[1:]:
+        way = poses.apply(_change(actor, role, opening), start) - start
+        moves.append(Move(Phase.ARTICULATE, stances + way * (1, 1, 0), {arm: raised(grips, way[2])}, touching=(role,)))
+    away = stances + way * (1, 1, 0) * (1 + BACK_OFF_M / np.linalg.norm(way[:2]))
+    moves += [
+        Move(Phase.OPEN, closed={arm: False}, wait_s=actor.robot.closing_s),
+        Move(Phase.RETREAT, away, wait_s=FALL_S, touching=(role,)),
+    ]
+    return _gripping(actor, arm, stances, grips, costs, moves)
+
+
+def _gripping(actor: Actor, arm: int, stances: Base, grips: Pose, costs: np.ndarray, then: list[Move]) -> Options:
+    moves = [
+        Move(Phase.GRASP, tools={arm: grips}, careful=True, wait_s=0.2),
+        Move(Phase.CLOSE, closed={arm: True}, wait_s=actor.robot.closing_s + 0.1),
+    ]
+    return approaching(actor, stances, Move(Phase.PREGRASP, tools={arm: backed(grips, 0.07)}), moves + then, costs)
+
+
+def _draw_grips(actor: Actor, call: Call, opening: float) -> tuple[Base, Pose, np.ndarray]:
+    """Stances at the handle as it stands, with room to go on to `opening`, a grip from each, and their costs."""
+    role, rng = call.target, actor.rng
+    handle, shutting = poses.compose(actor.pose(role), actor.roles[role].handle), _change(actor, role, 0)
+    shut = [draw_stances(actor, role, poses.apply(shutting, handle[:3]), [call.arm], spread) for spread in (1, 1.3)]
+    stances = poses.compose(poses.invert(shutting), on_floor(np.vstack(shut)))
+    fits = actor.body.fits(actor.around, planar(stances))
+    fits &= actor.body.fits(actor.around.without([role]), planar(poses.compose(_change(actor, role, opening), stances)))
+    if not fits.any():
+        raise GiveUp
+    stances = rng.choice(planar(stances[fits]), OPTIONS)
+    swivel_rad, flipped = rng.triangular(-0.7, 0, 0.7, OPTIONS), rng.random((OPTIONS, 1)) < 0.5
+    grips = poses.compose(np.where(flipped, poses.compose(handle, HALF_TURN), handle), turn((0, 1, 0), swivel_rad))
+    upside_down = poses.axes(grips)[:, 2, 0] > 0.5
+    return (
+        stances,
+        from_base(stances, backed(grips, -DEEPER_M)),
+        np.where(upside_down, np.inf, 0.3 * np.abs(swivel_rad)),
+    )
+
+
+def _change(actor: Actor, role: int, opening: float) -> Pose:
+    """What takes a leaf, and whatever moves as one with it, to an opening."""
+    hinge, leaf = take(actor.layout.hinges, role), actor.pose(role)
+    motion = joint_motion(bool(hinge.slides), hinge.axis, min(opening, hinge.travel) - actor.opening(role))
+    return poses.compose(poses.compose(leaf, motion), poses.invert(leaf))

@@ -1,0 +1,1 @@
+"""SimVLA's kitchens: their units, their five layouts, and scenes in them."""

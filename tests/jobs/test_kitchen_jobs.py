@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+import mbjax
+from mbjax.cli.gin_files import preset_names
+from mbjax.core.errors import InputError
+from mbjax.data.dataset import Dataset
+from mbjax.jobs.live_frames import LiveFrames
+
+pytestmark = pytest.mark.slow
+SMALL = ("SimConfig.block_size = 4", "CameraConfig.width = 64", "CameraConfig.height = 48")
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kitchen") / "data"
+    mbjax.generate(mbjax.data_config("kitchen/anubis/mug_to_sink", *SMALL), folder, 3, images=False)
+    return folder
+
+
+def test_an_episode_has_23_values_and_a_sentence_at_each_step(data):
+    episode = Dataset(data)[0]
+    steps, sentences = episode.steps, episode.notes["subtasks"]
+    assert episode.instruction == "Put the mug in the sink."
+    assert steps["action"].shape == steps["state"].shape == (len(episode), 23)
+    assert (np.diff(steps["subtask"]) >= 0).all()
+    assert sentences[steps["subtask"][steps["action"][:, 19].argmax()]] == "Pick up the mug."
+    assert sentences[steps["subtask"][-1]] == "Put the mug in the sink."
+    assert np.unique(steps["progress"]).tolist() == [0, 0.25, 0.5, 0.75, 1]
+
+
+@pytest.mark.parametrize("reference", [False, True])
+def test_its_actions_succeed_again(data, reference):
+    assert mbjax.replay(data, reference=reference).success == 1
+
+
+def test_its_frames_are_drawn_in_fresh_looks(data):
+    frames = LiveFrames(data)(np.zeros(2, int), np.zeros((2, 1), int), np.arange(2, dtype=np.uint32), ["front"])[
+        "front"
+    ]
+    assert np.abs(frames[0].astype(int) - frames[1]).mean() > 3
+
+
+def test_standing_still_makes_no_progress():
+    config = mbjax.data_config("kitchen/anubis/mug_to_sink", *SMALL, "SimConfig.max_steps = 16")
+    score = mbjax.evaluate("still", config, 4)
+    assert (score.oracle, score.progress, score.failures) == (0, 0, {"goal_not_met": 4})
+    with pytest.raises(InputError, match="A wrong instruction needs"):
+        mbjax.evaluate("still", config, 4, wrong_instruction=True)
+
+
+@pytest.mark.parametrize("preset", [name for name in preset_names("data") if name.startswith("kitchen/")])
+def test_the_expert_succeeds(preset):
+    score = mbjax.evaluate("expert", mbjax.data_config(preset, *SMALL), 8)
+    assert score.progress >= score.at_end > 0
