@@ -10,7 +10,7 @@ from mbjax.core.folders import any_path
 from mbjax.core.progress import Progress, silent
 from mbjax.core.timing import Stopwatch
 from mbjax.data.dataset import Dataset
-from mbjax.data.format import MANIFEST, SHARDS
+from mbjax.data.format import INDEX, SHARDS
 from mbjax.data.formats.field_maps import Side
 from mbjax.jobs.baking import bake
 from mbjax.jobs.generate import DataConfig
@@ -79,7 +79,7 @@ def convert(
 def is_own(source: epath.PathLike) -> bool:
     """Whether it is an mbjax data set, even an unfinished one."""
     folder = any_path(source)
-    return (folder / MANIFEST).exists() or any((folder / SHARDS).glob("*.json"))
+    return (folder / INDEX).exists() or any((folder / SHARDS).glob("*.json"))
 
 
 def _summary(data: Dataset, watch: Stopwatch) -> dict:

@@ -118,8 +118,7 @@ def _write(source: Source, mapper: Mapper, writer: DatasetWriter, options: Impor
         nonlocal tally
         for bookmark, result in results:
             tally = _counted(tally, bookmark, result)
-            done, total = (tally.attempted, source.episodes) if source.episodes else (bookmark.part, source.parts)
-            progress("convert", done, total)
+            progress("convert", *_how_far(source, tally, options.episodes))
             if isinstance(result, Mapped):
                 yield result.episode, result.frames
 
@@ -134,6 +133,14 @@ def _write(source: Source, mapper: Mapper, writer: DatasetWriter, options: Impor
             wanted = options.episodes - writer.episodes if options.episodes else to_come
             require_room(writer.folder, min(to_come, wanted), episode_bytes)
     writer.tally = tally
+
+
+def _how_far(source: Source, tally: Tally, wanted: int | None) -> tuple[int, int]:
+    if wanted:
+        return tally.attempted - sum(tally.dropped.values()), wanted
+    if source.episodes:
+        return tally.attempted, source.episodes
+    return tally.bookmark.part if tally.bookmark else 0, source.parts
 
 
 def _counted(tally: Tally, bookmark: Bookmark, result: Mapped | str) -> Tally:

@@ -33,7 +33,7 @@ def share(data: Dataset, out: epath.Path, to: Literal["lerobot", "rlds"], progre
     hosts.require_one(f"convert --to {to}")
     export, stopped = _export(to)(data, absolute(out)), threading.Event()
     shots_of = _stored_shots(data) if data.manifest.has_images else _drawn_shots(data)
-    with claim_folder(out, {"job": "convert", "to": to, "source_digest": data.manifest.digest}, export.marker):
+    with claim_folder(out, {"job": f"convert --to {to}", "source_digest": data.manifest.digest}, export.marker):
         parts = [part for part in range(len(export.parts)) if not export.has(part)]
         done = itertools.count(len(data) - sum(len(export.parts[part]) for part in parts))
 

@@ -51,7 +51,7 @@ class LeRobotExport(exports.Export):
     def __init__(self, data: Dataset, folder: epath.Path) -> None:
         self._data, self._folder, self._seen = data, folder, data.embodiment.as_seen()
         rate = fractions.Fraction(1 / data.embodiment.period_s).limit_denominator(1000)
-        self._fps = fractions.Fraction(round(rate)) if abs(round(rate) / rate - 1) < RATE_SLACK / 1.5 else rate
+        self._fps = fractions.Fraction(round(rate)) if abs(rate - round(rate)) < round(rate) * RATE_SLACK else rate
         self.parts = exports.cut(data.lengths, MAX_VIDEO_S * float(self._fps))
         texts = dict.fromkeys(data.read(number, ()).instruction for number in range(len(data)))
         self._tasks = {text: number for number, text in enumerate(texts)}

@@ -23,6 +23,8 @@ SIDES = ("state", "action")
 # As shares of a value's range: how far it may stray before that is counted, and a gripper before the map is wrong.
 SLACK, GRIPPER_SLACK = 0.01, 0.5
 MIN_STEPS = 2
+# Of measured limits. A state's set the floor under its normalizing scale, and an action's clip a policy's commands.
+MIN_SPANS = (1, 0.001)
 RATE_SLACK = 0.02  # Between the source's period and the map's. DROID's 15 Hz passes for 66 ms.
 
 
@@ -119,11 +121,12 @@ class Mapper:
             return own
         low, high = math.inf, -math.inf
         for episode in episodes:
-            rows = np.hstack([episode.steps[side] for side in SIDES])
+            rows = np.hstack([episode.steps[side] for side in SIDES]).astype(np.float64)
             low, high = np.minimum(low, rows.min(0)), np.maximum(high, rows.max(0))
+        margin = np.maximum(np.repeat(MIN_SPANS, [len(own.state), len(own.action)]) - (high - low), 0) / 2
         found = tuple(
-            item if _is_limited(item) else dataclasses.replace(item, low=least, high=most if most > least else most + 1)
-            for item, (least, most) in zip(own.state + own.action, np.column_stack([low, high]).tolist(), strict=True)
+            item if _is_limited(item) else dataclasses.replace(item, low=least, high=most)
+            for item, least, most in zip(own.state + own.action, low - margin, high + margin, strict=True)
         )
         return dataclasses.replace(own, state=found[: len(own.state)], action=found[len(own.state) :])
 

@@ -70,7 +70,10 @@ def test_both_ends_may_be_in_a_bucket(to, dataset, bucket):
     assert_alike(mbjax.Dataset(bucket / "back"), dataset)
 
 
-def test_options_of_the_wrong_direction_are_refused(dataset, data_config, refused, tmp_path):
+def test_options_and_folders_of_another_direction_are_refused(dataset, data_config, refused, tmp_path):
     refused(dataset.folder, "split is only for importing", split="val")
     refused(dataset.folder, "Bake the data set with them first", config=data_config, to="rlds")
+    mbjax.convert(dataset.folder, tmp_path / "taken", to="rlds")
+    for to in ("lerobot", "mbjax"):
+        refused(dataset.folder, "was not written by", "taken", to=to)
     refused(tmp_path / "other", "Import it first", to="rlds")

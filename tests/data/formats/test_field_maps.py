@@ -11,6 +11,7 @@ import mbjax
 from mbjax.core.embodiment import DESCRIPTIONS
 from mbjax.core.recordings import Recorded, Recordings, Verdict
 from mbjax.data.formats.field_maps import load_map
+from mbjax.models.normalization import Normalizer
 
 CLOSURE = np.repeat([0.0, 1.0], [3, 17])
 DEGREES_MAP = """
@@ -99,6 +100,18 @@ def test_values_beyond_their_limits_and_broken_episodes_are_reported(numbered, i
     source = sources.write_lerobot(tmp_path / "source", episodes)
     result, _ = imported(source, field_map=write_map(('"rad"', '"rad", low = -200, high = 50')))
     assert (result.beyond_limits, result.dropped) == ({"state a": 1}, {"not_finite": 1})
+
+
+def test_imported_statistics_are_measured_and_a_flat_value_stays_bounded(numbered, imported, write_map, tmp_path):
+    episodes = numbered(2, 4)
+    for episode, first in zip(episodes, ([10000, 10002], [10000, 10001, 10001, 10002]), strict=True):
+        episode["observation.state"] = np.float32([first, [0.3] * len(first)]).T
+    source = sources.write_lerobot(tmp_path / "source", episodes)
+    (source / "meta/stats.json").write_text(json.dumps({"observation.state": {"mean": [0, 0], "std": [5, 5]}}))
+    data = imported(source, field_map=write_map())[1]
+    np.testing.assert_allclose(data.manifest.statistics.state.std, [[0.8165, 0]], atol=1e-4)
+    normalizer = Normalizer.fit(data.manifest.statistics.state, "quantile", data.embodiment.state)
+    assert np.abs(normalizer.normalize(np.float32([[10001, 0.301]]))).max() < 1
 
 
 def record_trials(folder, embodiment, actions, verdicts):
