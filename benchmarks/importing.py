@@ -1,13 +1,13 @@
 """Times a LeRobot import beside bare video decoding and JPEG encoding: python benchmarks/importing.py DATASET FOLDER
 
 DATASET is an mbjax data set with images. It is exported to FOLDER, and imported again whole and in part. Each figure
-comes from a process of its own, on every core.
+comes from a process of its own, on every core. It needs Linux.
 """
 
 import json
 import multiprocessing
 import pathlib
-import resource
+import re
 import shutil
 import statistics
 import sys
@@ -57,7 +57,7 @@ def timed(job: Callable[..., int], *arguments: Any) -> dict[str, float]:
         "frames": frames,
         "frames_per_second": frames / (time.perf_counter() - began_s),
         "frames_per_cpu_second": frames / (time.process_time() - began_cpu_s),
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        "peak_mb": int(re.findall(r"VmHWM:\s*(\d+)", pathlib.Path("/proc/self/status").read_text())[0]) / 1024,
     }
 
 

@@ -65,9 +65,10 @@ def import_data(path: epath.Path, out: epath.Path, options: ImportOptions, progr
         _write(source, mapper, writer, options, progress)
         if not writer.episodes:
             causes = ", ".join(f"{count} {cause}" for cause, count in writer.tally.dropped.items())
-            raise InputError(f"No episode of {source.folder} can be kept: {causes}.")
+            hint = " --keep-failures would take some." * bool({"failed", "no_verdict"} & set(writer.tally.dropped))
+            raise InputError(f"No episode of {source.folder} can be kept: {causes}.{hint}")
         embodiment = mapper.with_limits(writer.written(range(writer.episodes)))
-        writer.embodiment = embodiment.seeing(_report(writer.tally, writer.episodes, embodiment.camera_names))
+        writer.embodiment = embodiment.seeing(_report(writer.tally, writer.episodes, embodiment))
         writer.finish(settings)
     return {"format": source.format, "field_map": name}
 
@@ -158,8 +159,9 @@ def _counted(tally: Tally, bookmark: Bookmark, result: Mapped | str) -> Tally:
     )
 
 
-def _report(tally: Tally, episodes: int, cameras: tuple[str, ...]) -> list[str]:
+def _report(tally: Tally, episodes: int, embodiment: Embodiment) -> list[str]:
     """Warns of what a user should look at, and returns the cameras that show anything."""
+    cameras, measured = embodiment.camera_names, {item.name for item in embodiment.state}
     if not (showing := [name for name in cameras if tally.blank.get(name) != episodes]):
         raise InputError(f"Every frame of {', '.join(cameras)} is blank, so there is nothing to learn from.")
     for name, count in tally.blank.items():
@@ -167,4 +169,7 @@ def _report(tally: Tally, episodes: int, cameras: tuple[str, ...]) -> list[str]:
         logger.warning(f"The camera {name} is blank in {count} of {episodes} episodes{outcome}.")
     for name, count in tally.beyond_limits.items():
         logger.warning(f"The {name} is beyond its limits in {count} of {episodes} episodes. Check its unit.")
+    for name in (item.name for item in embodiment.action if item.meaning == "joint_position"):
+        if name not in measured:
+            logger.warning(f"No state has the name of the action {name}, so only the `absolute` action mode suits it.")
     return showing

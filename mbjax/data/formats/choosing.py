@@ -1,6 +1,7 @@
 """Finds a source's format and its field map. Where no map is known, it drafts one and guesses nothing."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -58,7 +59,7 @@ def ask_for_map(source: Source, first: Take, path: epath.Path) -> InputError:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, "\n".join(_draft(source, first)) + "\n")
     found = {field: "pictures of {}x{}".format(*first_size(first, field)) for field in first.streams}
-    found |= {field: f"{rows.shape[1]} of {_span(rows)}" for field, rows in first.numbers.items()}
+    found |= {field: f"{rows.shape[1]} wide, {_span(rows)}" for field, rows in first.numbers.items()}
     found |= {field: _quoted(text[:60]) for field, text in first.texts.items()}
     listing = "".join(f"  {field:{max(map(len, found))}}  {found[field]}\n" for field in sorted(found))
     return InputError(
@@ -86,14 +87,12 @@ def _draft(source: Source, first: Take) -> Iterator[str]:
         yield f"\n{side} = ["
         yield from (f"  {line}" for field in own for line in _lines(source, first, field))
         yield "]"
-    yield "\n# Other numbers:"
-    yield from (
-        f"# {line}" for field in fields if field not in actions + states for line in _lines(source, first, field)
-    )
+    for field in (field for field in fields if field not in actions + states):
+        yield from (f"# {line}" for line in _lines(source, first, field))
     yield "\n[cameras]"
     for field in sorted(first.streams):
-        name = field.removeprefix("observation")[field.startswith("observation") :].removeprefix("images.")
-        yield f"{_quoted(name.replace('/', '_'))} = {{ field = {_quoted(field)} }}"
+        name = re.sub(r"\W", "_", re.sub(r"^observation.(images.)?", "", field), flags=re.ASCII)
+        yield f"{name} = {{ field = {_quoted(field)} }}"
 
 
 def _lines(source: Source, first: Take, field: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Field maps: drafts, units, grippers and mistakes."""
 
 import json
+import pathlib
 import re
 
 import numpy as np
@@ -11,6 +12,7 @@ import mbjax
 from mbjax.core.embodiment import DESCRIPTIONS
 from mbjax.core.recordings import Recorded, Recordings, Verdict
 from mbjax.data.formats.field_maps import load_map
+from mbjax.jobs import importing
 from mbjax.models.normalization import Normalizer
 
 CLOSURE = np.repeat([0.0, 1.0], [3, 17])
@@ -50,7 +52,7 @@ def source(numbered, tmp_path_factory):
 
 def test_an_unknown_source_gets_a_draft_that_works_once_it_is_finished(source, imported, refused, tmp_path):
     message, draft = refused(source, "guesses no meanings", "out"), tmp_path / "out.toml"
-    assert re.search(r"observation.images.top +pictures of 96x64\n +observation.state +2 of -3 to 3\n", message)
+    assert re.search(r"observation.images.top +pictures of 96x64\n +observation.state +2 wide, -3 to 3\n", message)
     assert f"--map {draft}" in message
     assert all(meaning in draft.read_text() for meaning in DESCRIPTIONS)
     refused(source, "out.toml is unfinished. Replace each", field_map=draft)
@@ -84,6 +86,17 @@ def test_an_unknown_source_gets_a_draft_that_works_once_it_is_finished(source, i
 )
 def test_a_mistake_in_a_map_is_named(old, new, message, source, refused, write_map):
     refused(source, message, field_map=write_map((old, new)))
+
+
+def test_the_documented_map_loads(write_map):
+    page = (pathlib.Path(__file__).parents[3] / "docs/convert.md").read_text()
+    assert load_map(write_map(text=re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[0])).robot == "so100"
+
+
+def test_a_joint_target_without_its_state_gets_a_warning(source, imported, write_map, monkeypatch):
+    monkeypatch.setattr(importing.logger, "warning", (warnings := []).append)
+    imported(source, field_map=write_map(('["a", "b"]', '["a", "c"]')))
+    assert warnings == ["No state has the name of the action b, so only the `absolute` action mode suits it."]
 
 
 def test_a_map_saved_on_windows_is_the_same(write_map):

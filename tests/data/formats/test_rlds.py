@@ -103,6 +103,20 @@ def test_bridge_imports_with_no_options(bridge, imported, refused):
     refused(bridge, "no split 'validation'. Choose from train, val", split="validation")
 
 
+def test_bridge_in_open_x_is_known_by_its_name_and_not_by_its_fields_alone(imported, refused, tmp_path):
+    episode = {
+        "observation/natural_language_instruction": ["open the drawer"] * 3,
+        "observation/image": np.stack([sources.picture(step) for step in range(3)]),
+        "observation/state": np.full((3, 7), 0.25, np.float32),
+        "action/world_vector": np.full((3, 3), 0.0625, np.float32),
+        "action/rotation_delta": np.full((3, 3), 0.125, np.float32),
+        "action/open_gripper": np.array([True, True, False]),
+    }
+    _, data = imported(sources.write_rlds(tmp_path / "bridge", [episode], name="bridge"))
+    assert data[0].steps["action"][:, 2:].tolist() == [[0.0625, *[0.125] * 3, 0], [0.0625, *[0.125] * 3, 1]]
+    refused(sources.write_rlds(tmp_path / "other", [episode]), "guesses no meanings")
+
+
 def paused_reach():
     """Still for 10 steps, moving for 5, waiting for 4 and for the gripper's 8, still for 12, and moving for 3."""
     speeds = np.repeat([0, 0.02, 0, 0, 0, 0.02], [10, 5, 4, 8, 12, 3])
