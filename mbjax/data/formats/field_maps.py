@@ -97,6 +97,8 @@ class FieldMap:
     sources: Names | None = None  # A shipped map whose fields are common is chosen only for data sets of these names.
 
     def __post_init__(self) -> None:
+        if not self.instruction and not self.default_instruction.strip():
+            raise ValueError("give `instruction`, which names a field, or `default_instruction`")
         for name in self.cameras:
             if name == POINTS or not re.fullmatch(r"\w[\w.-]*", name):
                 raise ValueError(f"a camera cannot be called {name!r}: use letters, digits and _, and not {POINTS!r}")

@@ -81,7 +81,8 @@ def test_an_unknown_source_gets_a_draft_that_works_once_it_is_finished(source, i
         ('"rad"', '"rad", sclae = 2', "sclae"),
         ("top =", "points =", "cannot be called 'points'"),
         ('"arm"', "arm", "not valid TOML"),
-        ('instruction = "task"', "", "No episode .* can be kept: 2 no_instruction"),
+        ('instruction = "task"', "", "give `instruction`"),
+        ("period_s", "skip_first = 3\nperiod_s", "No episode .* can be kept: 2 too_short"),
     ],
 )
 def test_a_mistake_in_a_map_is_named(old, new, message, source, refused, write_map):
