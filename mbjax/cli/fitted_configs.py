@@ -1,6 +1,5 @@
 """The Python twin of `mbjax sysid`. It reads one gin file and writes another, so it lives with the commands."""
 
-import os
 import pathlib
 
 import numpy as np
@@ -36,7 +35,7 @@ def sysid(
 ) -> Identified:
     """`robot` is a robot's name, a data preset or a gin file. `out` gets that config with the fitted settings."""
     base, path, config = PRESETS.get(str(robot), str(robot)), local_path(out), config or SysidConfig()
-    sim, include = data_config(base).sim, _include(base, path)
+    sim, include = data_config(base).sim, gin_files.include_name(base, path)
     if path.suffix != ".gin":
         raise InputError(f"The output {path} must end in .gin.")
     if path.exists() and (path.is_dir() or not path.read_bytes().startswith(HEADING.encode())):
@@ -59,15 +58,3 @@ def sysid(
     ]
     write_whole(path, "\n".join(lines) + "\n")
     return result
-
-
-def _include(base: str, out: epath.Path) -> str:
-    """How the file `out` names the config that it adds to."""
-    found, out_path = gin_files.find_config(base, ("data",)).resolve(), pathlib.Path(out).resolve()
-    if found.suffix.lower() != ".gin":
-        raise InputError(f"The robot must be a name, a preset or a .gin file, which {base} is not.")
-    if found.is_relative_to(presets := (gin_files.PRESETS / "data").resolve()):
-        return found.relative_to(presets).with_suffix("").as_posix()  # No file beside `out` can then stand in.
-    if found == out_path:
-        raise InputError(f"{out} would include itself. Choose another file.")
-    return os.path.relpath(found, out_path.parent)

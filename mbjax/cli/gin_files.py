@@ -1,6 +1,7 @@
 """Reads gin text into plain bindings. Only gin's parser is used: nothing is imported, and no state is global."""
 
 import io
+import os
 import pathlib
 import tokenize
 from collections.abc import Iterator
@@ -57,6 +58,18 @@ def find_config(name: str, kinds: tuple[str, ...], includer: pathlib.Path | None
             return PRESETS / kind / f"{preset}.gin"
     choices = ", ".join(preset for kind in kinds for preset in preset_names(kind))
     raise InputError(f"{name!r} is neither a .gin file nor one of the presets that fit here: {choices}.")
+
+
+def include_name(name: str, includer: os.PathLike) -> str:
+    """How a file that is about to be written names the data config that it adds to."""
+    found, includer = find_config(name, ("data",)).resolve(), pathlib.Path(includer).resolve()
+    if found.suffix.lower() != ".gin":
+        raise InputError(f"{name} cannot be included, since it is neither a preset nor a .gin file.")
+    if found.is_relative_to(presets := (PRESETS / "data").resolve()):
+        return found.relative_to(presets).with_suffix("").as_posix()  # No file beside the includer can then stand in.
+    if found == includer:
+        raise InputError(f"{name} would include itself. Choose another file.")
+    return os.path.relpath(found, includer.parent)
 
 
 def read_file(path: pathlib.Path, including: tuple[pathlib.Path, ...] = ()) -> Iterator[Binding]:

@@ -176,13 +176,13 @@ class VectorEnv(gymnasium.vector.VectorEnv):
     def _infos(self) -> Plain:
         infos: Plain = {}
         for env, (stepper, world, number, _) in self._seats.items():
-            failure, reached = Failure(stepper.outcome.failure[world]), stepper.outcome.reached[world]
+            failure = Failure(stepper.outcome.failure[world])
             info = {
                 "seed": self._seed,
                 "scene": number,
                 "steps": int(stepper.outcome.length[world]),
                 "success": bool(stepper.success[world]),
-                "progress": float(reached.mean()),
+                "progress": float(stepper.outcome.progress[world]),
                 "fault": "" if failure in (Failure.NONE, Failure.GOAL_NOT_MET) else failure.name.lower(),
             }
             infos = self._add_info(infos, info, env)

@@ -68,7 +68,7 @@ def evaluate(
         conditions = Conditions(
             benchmark=benchmark.name if benchmark else None,
             robot=simulator.robot.name,
-            task=simulator.config.task,
+            task=config.sim.kitchen.chore.name if config.sim.kitchen else config.sim.task,
             max_steps=simulator.config.max_steps,
             period_s=simulator.embodiment.period_s,
             max_step_rad=max_step_rad,
@@ -126,7 +126,8 @@ def run_evaluation(
     def trials() -> Iterator[Trial]:
         for drawn in (draw(number) for number in numbers if number not in done):
             text = _misleading(simulator, drawn) if wrong_instruction else simulator.describe(drawn)[0]
-            notes = {"id": scene_id(drawn), "target": drawn.objects[0].nouns[0], **drawn.notes}
+            notes = {"id": scene_id(drawn), "target": drawn.objects[0].nouns[0]}
+            notes |= {name: note for name, note in drawn.notes.items() if isinstance(note, str)}
             yield Trial(drawn.scene, text, notes=notes)
 
     own, recorded, seen = {}, {}, collections.Counter()
@@ -156,7 +157,7 @@ def run_evaluation(
 def _misleading(simulator: Simulator, drawn: Drawn) -> str:
     """The instruction with a distractor in place of the target. Its plain name serves if no phrase singles any out."""
     task, objects = simulator.task, drawn.objects
-    if task.jointed or len(drawn.scene.props) == len(task.roles):
+    if simulator.config.kitchen or task.jointed or len(drawn.scene.props) == len(task.roles):
         raise InputError(
             "A wrong instruction needs a pick or place task, with ObjectsConfig.distractors of at least 1."
         )

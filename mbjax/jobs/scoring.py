@@ -12,6 +12,8 @@ import scipy.special
 from mbjax.core import hosts
 from mbjax.core.config import record, to_plain
 from mbjax.core.control import Failure
+from mbjax.sim.chores.cast import Cast
+from mbjax.sim.chores.predicates import PREDICATES
 from mbjax.sim.records import Steps
 from mbjax.sim.rollout import Driver
 from mbjax.sim.scenes.layout import Layout
@@ -73,7 +75,6 @@ def run_trials(
     """Runs trials in the blocks that suit `count` of them, and yields each with its result and a way to its steps."""
     size, trials = _block_size(simulator, min(count, at_once or count)), iter(trials)
     lanes = 1 if at_once else len(simulator.devices)
-    stages = [getattr(stage, "__name__", f"stage_{i}") for i, stage in enumerate(simulator.task.stages, 1)]
 
     def run(block: list[Trial]) -> list[tuple[Result, Trial, Callable[[], Steps]]]:
         padded = block + block[-1:] * (size - len(block))  # A new size would be compiled anew.
@@ -86,8 +87,8 @@ def run_trials(
                 steps=length,
                 oracle=outcome.reached[world, -1].item() and failure not in VOIDING,
                 at_end=failure == Failure.NONE,
-                progress=outcome.reached[world].mean().item() if failure not in VOIDING else 0.0,
-                stage=[None, *itertools.compress(stages, outcome.reached[world])][-1],
+                progress=outcome.progress[world].item() if failure not in VOIDING else 0.0,
+                stage=[None, *itertools.compress(_stage_names(simulator, trial.scene), outcome.reached[world])][-1],
                 failure=failure.name.lower() if failure else None,
                 scene=dict(trial.notes),
             )
@@ -97,6 +98,15 @@ def run_trials(
     blocks = iter(lambda: list(itertools.islice(trials, size)), [])
     while some := list(itertools.islice(blocks, lanes)):
         yield from itertools.chain.from_iterable(simulator.on_each_device(run, some))
+
+
+def _stage_names(simulator: Simulator, scene: Scene) -> list[str]:
+    if not (goals := scene.goals) or not (kitchen := simulator.config.kitchen):
+        return [getattr(stage, "__name__", f"stage_{i}") for i, stage in enumerate(simulator.task.stages, 1)]
+    predicates, roles = list(PREDICATES.items()), Cast(kitchen).names
+    conditions = ((*predicates[number], own) for number, *own in goals.conditions[goals.stages])
+    names = [" ".join([name, *(roles[role] for role in own[: len(test.takes)])]) for name, test, own in conditions]
+    return [*names, "success"]
 
 
 def own_numbers(simulator: Simulator, count: int) -> list[int]:

@@ -1,0 +1,1 @@
+"""A local page on which to compose a kitchen and its chore."""
