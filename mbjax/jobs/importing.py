@@ -45,7 +45,7 @@ class ImportOptions(NamedTuple):
 
 def import_data(path: epath.Path, out: epath.Path, options: ImportOptions, progress: Progress) -> dict[str, str]:
     """Returns the source's format and the name of its field map."""
-    hosts.require_one("convert` of another format to `mbjax")
+    hosts.require_one(f"convert {path}")
     source = open_source(path, options.split)
     name, mapper = _choose_mapper(source, out, options)
     if not options.skip_damaged and options.episodes is None:

@@ -19,7 +19,7 @@ from mbjax.data.dataset import Dataset
 from mbjax.data.formats.exports import Export, Shots
 from mbjax.data.formats.lerobot_export import LeRobotExport
 from mbjax.jobs.generate import DataConfig
-from mbjax.jobs.simulators import stored_config, stored_simulator
+from mbjax.jobs.simulators import drawing_simulator, stored_config
 from mbjax.jobs.storing import frame_records
 from mbjax.sim.scenes.storage import SceneReader
 
@@ -67,7 +67,7 @@ def _stored_shots(data: Dataset) -> Callable[[int, Episode], Shots]:
 
 
 def _drawn_shots(data: Dataset) -> Callable[[int, Episode], Shots]:
-    simulator, read = stored_simulator(data), SceneReader(data.asset)
+    simulator, read = drawing_simulator(data), SceneReader(data.asset)
     jpeg = from_plain(DataConfig, stored_config(data), data.folder).jpeg
 
     def shots_of(number: int, episode: Episode) -> Shots:

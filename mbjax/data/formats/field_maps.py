@@ -9,7 +9,7 @@ import pydantic
 from etils import epath
 
 from mbjax.core.config import Count, Positive, from_plain, record, suggest
-from mbjax.core.embodiment import Dimension, Meaning
+from mbjax.core.embodiment import Camera, Dimension, Meaning
 from mbjax.core.errors import InputError
 from mbjax.core.fisheye import Fisheye
 from mbjax.core.folders import any_path
@@ -62,6 +62,7 @@ class CameraMap:
     field: Names  # Episodes take turns at these.
     size: tuple[Side, Side] | None = None
     lens: Fisheye | None = None
+    real_size: tuple[Side, Side] | None = None
 
 
 @record
@@ -115,15 +116,16 @@ class FieldMap:
             ends = {"open": item.low, "closed": item.high} if item.meaning == "gripper" else {}
             return from_plain(Columns, vars(item) | ends | {"field": field, "column": column}, "The embodiment")
 
+        def camera(item: Camera) -> CameraMap:
+            field = layout.camera.format(item.name)
+            return CameraMap(field=(field,), size=(item.width, item.height), real_size=item.real_size)
+
         own = layout.embodiment.as_seen()
         return cls(
             robot=own.robot,
             period_s=own.period_s,
             instruction=(layout.instruction,),
-            cameras={
-                item.name: CameraMap(field=(layout.camera.format(item.name),), size=(item.width, item.height))
-                for item in own.cameras
-            },
+            cameras={item.name: camera(item) for item in own.cameras},
             state=tuple(columns(layout.state, *item) for item in enumerate(own.state)),
             action=tuple(columns(layout.action, *item) for item in enumerate(own.action)),
             success=Success(field=layout.success) if layout.success else None,

@@ -151,7 +151,7 @@ class LeRobot(Source):
             columns = parquet.read().to_pydict()
             texts = columns["task" if "task" in columns else "__index_level_0__"]  # Pandas' name for a bare index.
             tasks, entries = dict(zip(columns["task_index"], texts, strict=True)), []
-        for path in sorted((self.folder / EPISODES).glob("*/*.parquet")):
+        for path in sorted((self.folder / EPISODES).glob("*/[!.]*.parquet")):
             with reading(path) as file, pq.ParquetFile(file) as parquet:
                 wanted = [name for name in parquet.schema_arrow.names if not name.startswith("stats/")]
                 entries += map(entry, parquet.read(wanted).to_pylist())

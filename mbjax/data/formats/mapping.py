@@ -2,26 +2,27 @@
 
 import dataclasses
 import math
+import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Float
 
 from mbjax.core.config import suggest
-from mbjax.core.embodiment import Camera, Dimension, Embodiment
+from mbjax.core.embodiment import Camera, Embodiment
 from mbjax.core.episode import Episode
 from mbjax.core.errors import InputError
 from mbjax.core.language import point_tag
 from mbjax.data.format import pack_frames
-from mbjax.data.formats.field_maps import Columns, FieldMap, Idle
+from mbjax.data.formats.field_maps import FieldMap
 from mbjax.data.formats.files import damage_named
 from mbjax.data.formats.pictures import Size, is_blank, size_of, to_jpegs
 from mbjax.data.formats.takes import Steps, Stream, Take
+from mbjax.data.formats.values import is_limited, moving_steps, read_value, strays, values_of
 
 SIDES = ("state", "action")
-# As shares of a value's range: how far it may stray before that is counted, and a gripper before the map is wrong.
-SLACK, GRIPPER_SLACK = 0.01, 0.5
+SLACK = 0.01  # The share of its range by which a value may pass its limits before that is counted.
 MIN_STEPS = 2
 # Of measured limits. A state's set the floor under its normalizing scale, and an action's clip a policy's commands.
 MIN_SPANS = (1, 0.001)
@@ -36,12 +37,6 @@ class Mapped(NamedTuple):
     idle_steps: int
 
 
-class _Value(NamedTuple):
-    columns: Columns
-    column: int
-    dimension: Dimension
-
-
 def misfits(field_map: FieldMap, take: Take) -> Iterator[str]:
     """Whatever the map reads that the take does not have."""
     if take.period_s and abs(take.period_s / field_map.period_s - 1) > RATE_SLACK:
@@ -49,11 +44,12 @@ def misfits(field_map: FieldMap, take: Take) -> Iterator[str]:
     for camera in field_map.cameras.values():
         for field in set(camera.field) - set(take.streams):
             yield f"no pictures called {field!r}. {suggest(field, take.streams)}"
+    groups = set(map(posixpath.dirname, take.numbers)) - {""}  # Only a member of one may be absent altogether.
     for columns in (*field_map.state, *field_map.action):
         if columns.field in take.numbers:
             if (last := columns.column + len(columns.name) - 1) >= (width := take.numbers[columns.field].shape[1]):
                 yield f"{width} columns in {columns.field!r}, so none with the number {last}."
-        elif columns.absent is None:
+        elif columns.absent is None or posixpath.dirname(columns.field) not in groups:
             yield f"no numbers called {columns.field!r}. {suggest(columns.field, take.numbers)}"
     for field in set(field_map.instruction or ()) - set(take.texts):
         yield f"no text called {field!r}. {suggest(field, take.texts)}"
@@ -70,13 +66,13 @@ class Mapper:
         self.map = field_map
         self._require_fit(first)
         self._values = {
-            side: [value for own in getattr(field_map, side) for value in _values(own, getattr(known, side, ()))]
+            side: [value for own in getattr(field_map, side) for value in values_of(own, getattr(known, side, ()))]
             for side in SIDES
         }
         cameras = []
         for name, camera in field_map.cameras.items():
             width, height = size or camera.size or first_size(first, camera.field[0])
-            cameras.append(Camera(name=name, width=width, height=height, lens=camera.lens))
+            cameras.append(Camera(name=name, width=width, height=height, lens=camera.lens, real_size=camera.real_size))
         state, action = (tuple(value.dimension for value in self._values[side]) for side in SIDES)
         self.embodiment = Embodiment(
             robot=field_map.robot, period_s=field_map.period_s, cameras=tuple(cameras), state=state, action=action
@@ -94,30 +90,40 @@ class Mapper:
         notes = {"source": take.name, **take.notes} | ({"success": self._verdict(take)} if self.map.success else {})
         if self.map.success and not notes["success"] and not failures:
             return "no_verdict" if notes["success"] is None else "failed"
-        rows = {side: np.column_stack([_read(take, value)[steps] for value in self._values[side]]) for side in SIDES}
+        rows = {
+            side: np.column_stack([read_value(take, value)[steps] for value in self._values[side]]) for side in SIDES
+        }
         if not np.isfinite(both := np.hstack(list(rows.values()))).all():
             return "not_finite"
         dimensions = self.embodiment.state + self.embodiment.action
-        moving = _moving(self.map.idle, both, dimensions) if self.map.idle else np.ones(len(steps), bool)
+        moving = moving_steps(self.map.idle, both, dimensions) if self.map.idle else np.ones(len(steps), bool)
         if len(steps := steps[moving]) < MIN_STEPS:
             return "idle"
         arrays = {name: own[steps] for name, own in take.extras.items()} | {side: rows[side][moving] for side in SIDES}
         streams = [take.streams[own.field[number % len(own.field)]] for own in self.map.cameras.values()]
-        frames, blank = self._film(take, streams, steps)
-        notes |= self._point_prompt(take.pointed, streams, steps[0])
+        jpegs = self._film(take, streams, steps)
+        with damage_named(f"A picture of {take.name}"):
+            blank = [name for name, own in jpegs.items() if is_blank(own)]
+        points = [None] * len(steps)
+        # A blank camera may yet be left out, and then the cameras' points would not line up.
+        if len(known := [own.points[steps] for own in streams if own.points is not None]) == len(streams) and not blank:
+            points = np.stack(known, 1)
+            notes |= self._point_prompt(take.pointed, points[0])
+        shots = (dict(zip(jpegs, shot, strict=True)) for shot in zip(*jpegs.values(), strict=True))
+        frames = list(map(pack_frames, shots, points))
         episode = Episode(instruction=instruction, steps=arrays | {"source_step": steps}, notes=notes)
         beyond = [
             f"{side} {item.name}"
             for side in SIDES
             for item, own in zip(getattr(self.embodiment, side), arrays[side].T, strict=True)
-            if _is_limited(item) and _strays(own, item.low, item.high, SLACK)
+            if is_limited(item) and strays(own, item.low, item.high, SLACK)
         ]
         return Mapped(episode, frames, blank, beyond, int((~moving).sum()))
 
     def with_limits(self, episodes: Iterable[Episode]) -> Embodiment:
         """Limits that nothing has given become the least and the greatest value in the episodes."""
         own = self.embodiment
-        if all(map(_is_limited, own.state + own.action)):
+        if all(map(is_limited, own.state + own.action)):
             return own
         low, high = math.inf, -math.inf
         for episode in episodes:
@@ -125,7 +131,7 @@ class Mapper:
             low, high = np.minimum(low, rows.min(0)), np.maximum(high, rows.max(0))
         margin = np.maximum(np.repeat(MIN_SPANS, [len(own.state), len(own.action)]) - (high - low), 0) / 2
         found = tuple(
-            item if _is_limited(item) else dataclasses.replace(item, low=least, high=most)
+            item if is_limited(item) else dataclasses.replace(item, low=least, high=most)
             for item, least, most in zip(own.state + own.action, low - margin, high + margin, strict=True)
         )
         return dataclasses.replace(own, state=found[: len(own.state)], action=found[len(own.state) :])
@@ -141,25 +147,19 @@ class Mapper:
         last = take.numbers[self.map.success.field][-1, 0]
         return None if np.isnan(last) else bool(last > 0)
 
-    def _film(self, take: Take, streams: Sequence[Stream], steps: Steps) -> tuple[list[bytes], list[str]]:
-        """The record of each step, and the cameras that show nothing."""
-        jpegs, blank = {}, []
+    def _film(self, take: Take, streams: Sequence[Stream], steps: Steps) -> dict[str, list[bytes]]:
+        jpegs = {}
         for camera, stream in zip(self.embodiment.cameras, streams, strict=True):
             with damage_named(f"The camera {camera.name!r} of {take.name}"):
                 jpegs[camera.name] = to_jpegs(stream.read(steps), (camera.width, camera.height), self.map.jpeg)
-                blank += [camera.name] * is_blank(jpegs[camera.name])
-        known = [stream.points[steps] for stream in streams if stream.points is not None]
-        points = np.stack(known, 1) if len(known) == len(streams) and not blank else [None] * len(steps)
-        shots = (dict(zip(jpegs, shot, strict=True)) for shot in zip(*jpegs.values(), strict=True))
-        return list(map(pack_frames, shots, points)), blank
+        return jpegs
 
-    def _point_prompt(self, name: str | None, streams: Sequence[Stream], step: int) -> dict[str, str]:
+    def _point_prompt(self, name: str | None, points: Float[np.ndarray, "camera object point 2"]) -> dict[str, str]:
         """For a pixel of the target in the first fisheye picture, as simulated doors and drawers have."""
-        for camera, stream in zip(self.embodiment.cameras, streams, strict=True):
-            if name and camera.lens and stream.points is not None:
-                points = camera.seen_points(stream.points[step, 0])
-                for point in points[np.isfinite(points).all(axis=1)]:
-                    return {"point_prompt": point_tag(name, point.tolist())}
+        for camera, own in zip(self.embodiment.cameras, points, strict=True):
+            seen = camera.seen_points(own[0])
+            if name and camera.lens and len(seen := seen[np.isfinite(seen).all(axis=1)]):
+                return {"point_prompt": point_tag(name, seen[0].tolist())}
         return {}
 
 
@@ -168,54 +168,3 @@ def first_size(take: Take, field: str) -> Size:
     with damage_named(f"{field!r} of {take.name}"):
         (picture,) = take.streams[field].read(np.arange(1))
         return size_of(picture)
-
-
-def _values(columns: Columns, known: Sequence[Dimension]) -> Iterator[_Value]:
-    limits = {item.name: item for item in known if (item.meaning, item.unit) == (columns.meaning, columns.unit)}
-    for column, name in enumerate(columns.name, columns.column):
-        if columns.low is not None and columns.high is not None:
-            low, high = columns.low, columns.high
-        else:
-            low, high = (limits[name].low, limits[name].high) if name in limits else (0, columns.meaning == "gripper")
-        dimension = Dimension(name=name, meaning=columns.meaning, unit=columns.unit, low=low, high=float(high))
-        yield _Value(columns, column, dimension)
-
-
-def _is_limited(item: Dimension) -> bool:
-    return item.low < item.high
-
-
-def _read(take: Take, value: _Value) -> Float[np.ndarray, " step"]:
-    columns, column, item = value
-    rows = take.numbers[columns.field][:, column] if columns.field in take.numbers else np.full(take.length, np.nan)
-    rows = rows if columns.absent is None else np.where(np.isnan(rows), columns.absent, rows)
-    if columns.open is None or columns.closed is None:
-        return (columns.scale * rows + columns.offset).astype(np.float32)
-    if _strays(rows, columns.open, columns.closed, GRIPPER_SLACK):
-        raise InputError(
-            f"The field map has the gripper in {columns.field!r} open at {columns.open:g} and closed at "
-            f"{columns.closed:g}, but in {take.name} it runs from {np.nanmin(rows):g} to {np.nanmax(rows):g}."
-        )
-    scale = (item.high - item.low) / (columns.closed - columns.open)
-    return (scale * rows + (item.low - scale * columns.open)).astype(np.float32)
-
-
-def _strays(rows: np.ndarray, first: float, second: float, slack: float) -> bool:
-    return bool((np.abs(rows - (first + second) / 2) > (0.5 + slack) * abs(second - first)).any())
-
-
-def _moving(
-    idle: Idle, rows: Float[np.ndarray, "step value"], dimensions: Sequence[Dimension]
-) -> Bool[np.ndarray, " step"]:
-    """Of a pause, only the last step counts. Measured from a pause's start, the cut leaves no jump in a slow drift."""
-    tolerances = [idle.tolerance * (item.high - item.low if item.meaning == "gripper" else 1) for item in dimensions]
-    is_motion = [item.meaning.endswith(("_delta", "_velocity")) for item in dimensions]
-    moving, start = np.ones(len(rows), bool), 0
-    while start < len(rows):
-        rest, end = np.where(is_motion, 0, rows[start]), start
-        while end < len(rows) and (np.abs(rows[end] - rest) <= tolerances).all():
-            end += 1
-        if end - start >= idle.steps:
-            moving[start : end - 1] = False
-        start = max(end, start + 1)
-    return moving

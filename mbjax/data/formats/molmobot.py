@@ -22,7 +22,9 @@ from mbjax.data.formats.files import damage_named, reading
 from mbjax.data.formats.pictures import frames_numbered
 from mbjax.data.formats.takes import INSTRUCTION, Source, Steps, Stream, Take
 
-PATTERNS, DEPTH = ("trajectories*.h5", "*.tar", "*.tar.zst"), 5  # Houses lie under config, part and split.
+TABLE = re.compile(r"trajectories.*\.h5")
+PART = re.compile(rf"{TABLE.pattern}|[^.].*\.tar(\.zst)?")
+DEPTH = 5  # Houses lie under config, part and split.
 SPLITS = ("train", "val", "test")
 MAX_HOUSE_BYTES = 16 * 10**9
 # A task type's instruction templates, and the names under which its target's and its partner's phrases may be.
@@ -40,9 +42,11 @@ Frames = Callable[[str, int, Steps], Iterator[av.VideoFrame]]  # From a video of
 
 
 def open_molmobot(path: epath.Path, split: str | None) -> Source | None:
-    if path.name.endswith((".h5", ".tar", ".tar.zst")) and path.exists() and not path.is_dir():
+    """Of a folder, only the nearest level that has any such files, so that an archive and its copy count once."""
+    if PART.fullmatch(path.name) and path.exists() and not path.is_dir():
         return MolmoBot(path.parent, [path])
-    found = sorted(file for depth in range(DEPTH) for end in PATTERNS for file in path.glob("*/" * depth + end))
+    levels = (path.glob("*/" * depth + "*") for depth in range(DEPTH))
+    found = next(filter(None, (sorted(file for file in own if PART.fullmatch(file.name)) for own in levels)), [])
     others = {f"{other}{end}" for other in SPLITS if other != (split or "train") for end in ("", "_shards")}
     files = [file for file in found if others.isdisjoint(file.relative_to(path).parts)]
     if found and (not files or (split and split not in SPLITS)):
@@ -102,7 +106,7 @@ def _archived_takes(where: epath.Path, name: str, stream: IO[bytes]) -> Iterator
         with damage_named(where / video):
             yield from frames_numbered(io.BytesIO(members[video]), steps, count)
 
-    for member in sorted(member for member in members if member.endswith(".h5")):
+    for member in sorted(member for member in members if TABLE.fullmatch(posixpath.basename(member))):
         with damage_named(where / member):
             beside = functools.partial(frames, posixpath.dirname(member))
             yield from _takes(f"{name}/{member}", io.BytesIO(members[member]), beside)

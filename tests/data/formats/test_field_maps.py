@@ -69,6 +69,7 @@ def test_an_unknown_source_gets_a_draft_that_works_once_it_is_finished(source, i
     ("old", "new", "message"),
     [
         ('"action"', '"actions"', "no numbers called 'actions'. Did you mean action?"),
+        ('"action",', '"actions", absent = 0,', "no numbers called 'actions'"),
         ("images.top", "top", "no pictures called 'observation.top'"),
         ('"task"', '"tusk"', "no text called 'tusk'"),
         ('["a", "b"]', '["a", "b", "c"]', "2 columns in 'observation.state', so none with the number 2"),

@@ -58,6 +58,8 @@ def test_five_rows_that_end_in_a_status_give_three_pairs(release, imported, monk
 def test_archives_give_what_their_folders_give(release, imported, refused, tmp_path):
     shard = sources.write_shard(tmp_path / "config/train_shards/00000.tar", sorted(release.glob("train/*")))
     sources.write_shard(tmp_path / "config/val_shards/00000.tar", release.glob("val/*"))
+    shutil.copytree(release, tmp_path / "config/part0")
+    (shard.parent / "._00000.tar").write_bytes(b"As macOS leaves them.")
     unpacked = imported(release, "unpacked")[1]
     assert imported(tmp_path / "config", episodes=1)[0].episodes == 1
     for ours, theirs in zip(archived := imported(tmp_path / "config")[1], unpacked, strict=True):

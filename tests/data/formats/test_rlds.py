@@ -129,7 +129,7 @@ def test_droid_lands_on_the_fr3_without_its_pauses_and_failures(layout, imported
     joints, closure = paused_reach()
     episodes = [(joints, closure), (joints, closure), (joints[:12], closure[:12], False), (joints[:9], closure[:9])]
     source = sources.write_droid(tmp_path / "droid", episodes, layout)
-    result, data = imported(source, image_size=(96, 64))
+    result, data = imported(source)
     assert (result.field_map, result.dropped) == (f"droid_{layout}", {"failed": 1, "idle": 1})
     kept = np.r_[9:27, 38 : 41 if layout == "rlds" else 42]
     assert (data[0].steps["source_step"].tolist(), result.idle_steps) == (kept.tolist(), 40)
@@ -138,25 +138,25 @@ def test_droid_lands_on_the_fr3_without_its_pauses_and_failures(layout, imported
     assert (data[1].instruction, data[1].notes["success"]) == ("Put block 1 in the bowl", True)
     shown = [sources.numbers_in(data, *place) for place in ((0, "outside"), (1, "outside"), (1, "wrist"))]
     np.testing.assert_equal(shown, [kept, 1100 + kept, 2100 + kept])
-    assert imported(source, "all", keep_failures=True, image_size=(96, 64))[1][2].notes["success"] is False
+    assert imported(source, "all", keep_failures=True)[1][2].notes["success"] is False
 
-    sim = mbjax.data_config("fr3/place").sim
+    sim = mbjax.data_config("fr3/place", "CameraConfig.width = 96", "CameraConfig.height = 64").sim
     robot = built_in_robot("fr3")
-    data = imported(source, "full size", episodes=1)[1]
     assert data.embodiment == robot.embodiment(sim.physics.period_s, sim.cameras.streams(robot))
-    assert sources.numbers_in(data, 0, "wrist") == (2000 + kept).tolist()
+    larger = imported(source, "larger", episodes=1, image_size=(156, 88))[1]
+    assert (larger.frames(0, 0)["wrist"].shape, len(larger)) == ((88, 156, 3), 1)
+    assert sources.numbers_in(larger, 0, "wrist") == (2000 + kept).tolist()
 
 
 @pytest.mark.slow
 def test_a_droid_shaped_set_trains_with_simulated_placing(imported, place_dataset, train_config, tmp_path):
-    camera = place_dataset.embodiment.cameras[0]
-    source = sources.write_droid(tmp_path / "droid", [paused_reach()] * 2)
-    _, real = imported(source, image_size=(camera.width, camera.height))
+    _, real = imported(sources.write_droid(tmp_path / "droid", [paused_reach()] * 2))
     sampling = dataclasses.replace(train_config.sampling, mixture=(3, 1))
     config = dataclasses.replace(train_config, steps=30, sampling=sampling)
     mbjax.train(config, [real.folder, place_dataset.folder], tmp_path / "run")
     log = [json.loads(line) for line in (tmp_path / "run/log.jsonl").read_text().splitlines()]
-    assert log[-1]["loss"] < log[0]["loss"]
+    assert all(log[-1][name] < log[0][name] for name in ("loss/0", "loss/1"))
+    assert log[-1]["share/0"] == pytest.approx(0.75, abs=0.05)
     assert mbjax.load_policy(tmp_path / "run").spec.embodiment == place_dataset.embodiment
 
 
