@@ -156,7 +156,7 @@ def test_a_droid_shaped_set_trains_with_simulated_placing(imported, place_datase
     mbjax.train(config, [real.folder, place_dataset.folder], tmp_path / "run")
     log = [json.loads(line) for line in (tmp_path / "run/log.jsonl").read_text().splitlines()]
     assert all(log[-1][name] < log[0][name] for name in ("loss/0", "loss/1"))
-    assert log[-1]["share/0"] == pytest.approx(0.75, abs=0.05)
+    assert 0.6 < log[-1]["share/0"] < 0.75  # Of the valid rows, and short episodes have more padding.
     assert mbjax.load_policy(tmp_path / "run").spec.embodiment == place_dataset.embodiment
 
 
