@@ -1,12 +1,13 @@
 """`mbjax predict`"""
 
 import functools
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 import mbjax
-from mbjax.cli.console import AsJson, run_job
+from mbjax.cli.console import ApiKey, AsJson, run_job
+from mbjax.cli.evaluate import OF_A_SERVER
 
 
 def run(
@@ -19,22 +20,27 @@ def run(
     out: str | None = None,
     camera: Annotated[tuple[str, ...], Parameter(negative=(), json_list=False, show_default=False)] = (),
     seed: int = 0,
+    actions: Annotated[Literal["joint_position", "joint_delta", "joint_velocity"] | None, OF_A_SERVER] = None,
+    api_key: Annotated[ApiKey, OF_A_SERVER] = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare a policy's predicted actions with recorded ones, in open loop.
 
     Args:
-        policy: A run, an export, or a released policy as FOLDER@NAME.
+        policy: A run, an export, a released policy as FOLDER@NAME, or a ws:// address.
         dataset: The data set's folder.
         episodes: How many episodes to compare, at most.
         first: The first of them. A negative number counts from the end, where validation's episodes are.
         out: A folder for a page with the errors and plots.
         camera: Which of the data's cameras stands for one of the policy's, as 'outside=zed_1'. May be repeated.
         seed: Of the policy's noise.
+        actions: What a server's actions mean, if it is not `mbjax serve`.
     """
     for given in camera:
         if "=" not in given:
             raise mbjax.InputError(f"--camera takes the policy's name and the data's, as outside=zed_1, not {given!r}.")
     cameras = {ours.strip(): theirs.strip() for ours, _, theirs in (given.partition("=") for given in camera)}
-    job = functools.partial(mbjax.predict, policy, dataset, episodes, first=first, out=out, cameras=cameras, seed=seed)
+    served = actions or policy.startswith(("ws://", "wss://"))
+    asked = mbjax.Remote.at(policy, api_key=api_key, actions=actions) if served else policy
+    job = functools.partial(mbjax.predict, asked, dataset, episodes, first=first, out=out, cameras=cameras, seed=seed)
     run_job(lambda progress: job(progress=progress), as_json)

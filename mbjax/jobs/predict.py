@@ -18,10 +18,11 @@ from mbjax.core.governor import require_fit
 from mbjax.core.language import split_points
 from mbjax.core.progress import Progress, silent
 from mbjax.data.dataset import Dataset
+from mbjax.jobs.askers import Asker, asker
 from mbjax.models.base import BasePolicy
-from mbjax.models.storage import load_policy
 from mbjax.report import pages
 from mbjax.report.predictions import Comparison, write_predictions
+from mbjax.wire.remote import Remote
 
 Actions = Float[np.ndarray, "step action"]
 PLOTTED = 8  # Episodes, at most.
@@ -38,7 +39,7 @@ class Predicted:
 
 @checked
 def predict(
-    policy: BasePolicy | epath.PathLike,
+    policy: BasePolicy | Remote | epath.PathLike,
     dataset: epath.PathLike,
     episodes: Count = PLOTTED,
     *,
@@ -58,20 +59,19 @@ def predict(
         raise InputError(f"The data set {data.folder} has {len(data)} episodes, so no episode {first}.")
     settings = {"job": "predict", "data_digest": data.manifest.digest}
     with claim_folder(out, settings, pages.REPORT) if out else contextlib.nullcontext() as folder:
-        policy = policy if isinstance(policy, BasePolicy) else load_policy(policy)
-        numbers, comparisons = range(len(data))[first:][:episodes], []
-        nudged, view = _nudged(policy.embodiment, data), _viewer(policy, data, cameras or {}, seed)
+        asked, numbers, comparisons = asker(policy, data.embodiment), range(len(data))[first:][:episodes], []
+        nudged, view = _nudged(asked.embodiment, data), _viewer(asked, data, cameras or {}, seed)
         progress("predict", 0, len(numbers))
         for number in numbers:
-            comparisons.append(_compare(policy, data, number, view, nudged, seed))
+            comparisons.append(_compare(asked, data, number, view, nudged, seed))
             progress("predict", len(comparisons), len(numbers))
         result = _summarize(data.embodiment, comparisons)
         if folder:
-            write_predictions(folder, data.embodiment, policy.execute, result, comparisons[:PLOTTED])
+            write_predictions(folder, data.embodiment, asked.execute, result, comparisons[:PLOTTED])
     return result
 
 
-def still_actions(embodiment: Embodiment, episode: Episode, since: np.ndarray) -> Actions:
+def _still_actions(embodiment: Embodiment, episode: Episode, since: np.ndarray) -> Actions:
     """What holds the robot where it was at step `since`. A gripper, or an `other` value, keeps its last command."""
     states, actions = episode.steps["state"][since], episode.steps["action"][np.maximum(since - 1, 0)].copy()
     measured = {(item.name, item.meaning): column for column, item in enumerate(embodiment.state)}
@@ -84,21 +84,20 @@ def still_actions(embodiment: Embodiment, episode: Episode, since: np.ndarray) -
 
 
 def _compare(
-    policy: BasePolicy, data: Dataset, number: int, view: Callable[[int, int], Frames], nudged: np.ndarray, seed: int
+    policy: Asker, data: Dataset, number: int, view: Callable[[int, int], Frames], nudged: np.ndarray, seed: int
 ) -> Comparison:
-    episode, history, chunks = data[number], policy.history(), []
+    episode, seed = data[number], int(np.random.SeedSequence((seed, number)).generate_state(1)[0])
     states, steps, instruction = episode.steps["state"], np.arange(len(episode)), episode.instruction
     if policy.sight.point_camera and "point_prompt" in episode.notes:
         instruction = f"{split_points(instruction)[0]} {episode.notes['point_prompt']}"
-    for step in range(0, len(episode), policy.execute):
-        observation = history(Observation(view(number, step), states[step : step + 1], [instruction]))
-        own_seed = int(np.random.SeedSequence((seed, number, step)).generate_state(1)[0])
-        chunks.append(policy.sample_checked(observation, [own_seed])[0, : policy.execute])
+    with policy.episode() as ask:
+        queries = range(0, len(episode), policy.execute)
+        chunks = [ask(Observation(view(number, step), states[step], instruction), step, seed) for step in queries]
     if not np.isfinite(predicted := np.concatenate(chunks)[: len(episode)]).all():
         raise InputError(f"The policy predicts NaN or infinity in episode {number}.")
     # A delta is added to the joints of its own step, so there holding still is judged from those too.
     joints = states @ measured_targets(data.embodiment)
-    still = np.where(nudged, joints, still_actions(data.embodiment, episode, steps - steps % policy.execute))
+    still = np.where(nudged, joints, _still_actions(data.embodiment, episode, steps - steps % policy.execute))
     return Comparison(number, instruction, episode.steps["action"], predicted + nudged * joints, still)
 
 
@@ -109,8 +108,8 @@ def _nudged(policy: Embodiment, data: Dataset) -> np.ndarray:
     return np.array([ours.meaning != theirs.meaning for ours, theirs in pairs])
 
 
-def _viewer(policy: BasePolicy, data: Dataset, names: Mapping[str, str], seed: int) -> Callable[[int, int], Frames]:
-    """From an episode and a step to a batch of one frame for each of the policy's cameras."""
+def _viewer(policy: Asker, data: Dataset, names: Mapping[str, str], seed: int) -> Callable[[int, int], Frames]:
+    """From an episode and a step to a frame for each of the policy's cameras."""
     known, wanted, cameras = {item.name: item for item in data.embodiment.cameras}, policy.embodiment.camera_names, {}
     for name in names.keys() - wanted:
         raise InputError(f"The policy has no camera {name!r}. {suggest(name, wanted)}")
@@ -124,7 +123,7 @@ def _viewer(policy: BasePolicy, data: Dataset, names: Mapping[str, str], seed: i
 
     def view(episode: int, step: int) -> Frames:
         frames = read(episode, step)
-        return {name: camera.seen(frames[camera.name][None]) for name, camera in cameras.items()}
+        return {name: frames[own.name] if policy.warps else own.seen(frames[own.name]) for name, own in cameras.items()}
 
     return view
 

@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pytest
+from support.policies import stand_in
 
 import mbjax
 from mbjax import InputError
@@ -50,6 +51,18 @@ def test_a_policy_gets_its_earlier_frames_from_the_cameras_that_are_named(datase
     assert [len(observation.past) for observation in policy.seen[:4]] == [0, 0, 1, 1]
     np.testing.assert_array_equal(policy.seen[3].images["hand"][0], dataset.frames(2, 12)["wrist"])
     np.testing.assert_array_equal(policy.seen[3].past[0]["hand"][0], dataset.frames(2, 4)["wrist"])
+
+
+@pytest.mark.parametrize("protocol", ["openpi", "molmospaces"])
+def test_a_server_gives_the_same_errors(dataset, protocol):
+    def sample(observation, seed):
+        noise = np.stack([np.random.default_rng(own).normal(0, 0.01, (8, 8)) for own in seed])
+        return (observation.state[:, None] + noise) * (np.arange(8) < 7)
+
+    policy = stand_in(sample, dataset.embodiment, 8)
+    with mbjax.serve(policy, mbjax.ServeConfig(port=0, protocol=protocol, max_step_rad=9)) as server:
+        served = mbjax.predict(server.address, dataset.folder, 1)
+    assert served.error == pytest.approx(mbjax.predict(policy, dataset.folder, 1).error, rel=1e-4)
 
 
 def test_another_robot_a_missing_episode_and_a_broken_policy_are_refused(dataset):

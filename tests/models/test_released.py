@@ -7,10 +7,10 @@ import zipfile
 
 import numpy as np
 import pytest
-import yaml
 from etils import epath
 from support import releases
 from support.checkpoints import TOKENS
+from support.policies import blank_policy
 
 import mbjax
 from mbjax import InputError, Observation
@@ -20,6 +20,7 @@ from mbjax.jobs.starting import find_start
 from mbjax.models.groups import by_name
 from mbjax.models.released import robots
 from mbjax.models.released.opening import open_released
+from mbjax.models.released.openpi_jax import OrbaxCheckpoint
 from mbjax.models.released.torch_archive import TorchArchive
 
 TEXT, STATE = "pick up the red mug", np.float32([*releases.JOINTS, 0.003])
@@ -100,6 +101,19 @@ def test_the_rby1_release_has_points_and_its_own_layout(tmp_path):
         mbjax.load_policy(f"{tmp_path}@molmobot_droid")
 
 
+@pytest.mark.parametrize(("name", "published"), [("pi0_base", 3_238_048_528), ("pi05_base", 3_353_433_872)])
+def test_openpis_full_sizes_give_its_published_number_of_parameters(pi05, monkeypatch, name, published):
+    image = {5: 27, 32: 1152, 28: 4304, 2: 72, 4: 14, 25: 256, 24: 2048}
+    language = {5: 18, 24: 2048, 40: 16384, 20: 1024, 44: 4096, 60: 3072, 6: 256, 3: 8, 77: 257_152}
+    shapes = {}
+    for path, tensor in releases.openpi_tensors(name == "pi05_base", depth=5, vocabulary=77).items():
+        sizes = image if "/img/" in path else language if "/llm/" in path else {20: 1024, 40: 2048}
+        shapes[path.replace("/", ".")] = tuple(sizes.get(size, size) for size in tensor.shape)
+    monkeypatch.setattr(OrbaxCheckpoint, "_list_tensors", lambda _: shapes)
+    last_norm = 2048  # Nothing reads it.
+    assert blank_policy(open_released(f"{pi05}@{name}").config).parameter_count == published - last_norm
+
+
 def test_no_meaning_is_guessed(pi05, molmobot, tmp_path):
     named = shutil.copytree(pi05, tmp_path / "pi05_droid_jointpos")
     releases.write_statistics(named / "assets/droid", releases.STATE)
@@ -132,7 +146,6 @@ def test_missing_statistics_and_unknown_choices_are_refused(pi05, molmobot, tmp_
         ("max_images: 4", "max_images: 2"): "lays out 2 pictures",
         ("run_name: small", "run_name: !!python/name:os.getcwd"): "not the config of a MolmoBot",
     }
-    assert yaml.safe_load(text)["run_name"] == "small"
     for change, message in changes.items():
         file.write_text(text.replace(*change))
         with pytest.raises(InputError, match=message):
@@ -196,6 +209,15 @@ def test_a_release_is_scored_and_trained(pi05, dataset, data_config, tmp_path):
     losses = [json.loads(line)["loss"] for line in (tmp_path / "run/log.jsonl").read_text().splitlines()]
     assert losses[-1] < 0.8 * losses[0]
     assert np.abs(mbjax.load_policy(tmp_path / "run").sample(OBSERVATION)[:, :7]).max() <= np.float32(0.2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("folder", "name"), [("pi05", "pi05_droid"), ("molmobot", "molmobot_droid")])
+def test_a_release_is_served(request, house_dataset, folder, name):
+    path, data = f"{request.getfixturevalue(folder)}@{name}", house_dataset.folder
+    with mbjax.serve(path, mbjax.ServeConfig(port=0, max_step_rad=9)) as server:
+        served = mbjax.predict(server.address, data, 1)
+    assert served.error == pytest.approx(mbjax.predict(path, data, 1).error, rel=0.02)  # In bfloat16.
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ TEXT = "Put the crème_brûlée in bowl no. 3"
 STATE = np.float32([*(releases.JOINTS + np.linspace(-1.2, 1.1, 7)), 0.3])  # With joints past both ends of the bins.
 FRAMES = np.random.default_rng(0).integers(256, size=(4, releases.SIDE, releases.SIDE, 3), dtype=np.uint8)
 ROBOT_UNITS = np.array([*[1] * 7, 0.824033]), np.array([*[1] * 7, 255])
-ERROR_RAD = 1e-4  # Float32 rounding over ten steps. Taking GELU by tanh in MolmoBot's expert gives more.
+ERROR_RAD = 2e-5  # Five times what float32 rounding gives over ten steps.
 
 pytestmark = peers.needed
 
