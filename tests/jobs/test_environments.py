@@ -81,6 +81,17 @@ def test_one_episode_ends_and_restarts_alone_under_gymnasiums_wrappers(shared, s
     assert observation in envs.observation_space
 
 
+def test_gymnasium_can_batch_single_environments_itself(shared, small_config):
+    config = small_config("quickstart", SHORT)
+    envs = gymnasium.vector.SyncVectorEnv([lambda: mbjax.Env(config, images=False)] * 2)
+    observation, _ = envs.reset(seed=5)
+    assert observation in envs.observation_space
+    assert (observation["state"][0] != observation["state"][1]).any()
+    infos = [envs.step(hold(observation))[-1] for _ in range(4)]
+    assert [info["steps"][0] for info in infos] == [1, 2, 3, 0]
+    assert (infos[-1]["seed"].tolist(), infos[-1]["scene"].tolist()) == ([5, 6], [1, 1])
+
+
 def test_bad_calls_are_named(shared, data_config, dataset):
     env = mbjax.Env(data_config, images=False)
     with pytest.raises(gymnasium.error.ResetNeeded):
