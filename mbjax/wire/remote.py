@@ -10,7 +10,7 @@ import pydantic
 import websockets
 from websockets.sync.client import connect
 
-from mbjax.core.actions import commanded
+from mbjax.core.actions import DROID_STEP_RAD, commanded
 from mbjax.core.config import Count, Positive, from_plain, record
 from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import Observation
@@ -24,7 +24,6 @@ from mbjax.wire.server import hang_up, quiet
 
 OFFER = "mbjax"  # Its key in the metadata.
 LAYOUTS = {"openpi": Openpi, "molmospaces": MolmoSpaces}
-DROID_STEP_RAD = 0.2  # DROID moves a joint so far in one step at a velocity of 1.
 MAX_REPLY_BYTES, GREETING_S, FOREIGN_EXECUTE = 32 * 10**6, 10, 8
 
 
