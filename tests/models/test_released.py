@@ -173,8 +173,9 @@ def test_a_torch_file_is_read_as_data_and_any_damage_is_named(tmp_path):
             TorchArchive(path).tensor("a")
 
 
-def start_from(init, dataset, *overrides):
-    config = mbjax.train_config("pi0/tiny", *overrides)
+def start_from(init, dataset, preset, *overrides):
+    """Every weight must be loaded."""
+    config = mbjax.train_config(preset, *overrides)
     start = find_start(config, config.split([dataset])[0], str(init), one_device_mesh())
     layout = by_name(start.policy.weight_layout(one_device_mesh()))
     assert start.load(layout).keys() == layout.keys()
@@ -186,15 +187,23 @@ def test_an_export_is_the_release_and_fine_tunes_as_it_does(pi05, velocities, da
     exported = mbjax.load_policy(tmp_path)
     assert (exported.spec, tree_digest(exported.weights)) == (velocities.spec, tree_digest(velocities.weights))
     assert "released policy pi05_droid" in (tmp_path / "README.md").read_text()
-    tuned = start_from(tmp_path, dataset, "SamplingConfig.cameras = {'wrist': ('wrist',), 'outside': ('outside',)}")
+    tuned = start_from(
+        tmp_path, dataset, "pi0/tiny", "SamplingConfig.cameras = {'wrist': ('wrist',), 'outside': ('outside',)}"
+    )
     assert tuned.embodiment.camera_names == ("outside", "wrist")
     assert tuned.embodiment.action == velocities.embodiment.action
     np.testing.assert_array_equal(tuned.actions.scale, velocities.actions.scale)
 
 
+def test_molmobot_fine_tunes_from_its_papers_preset(molmobot, dataset):
+    policy = start_from(f"{molmobot}@molmobot_droid", dataset, "molmobot/paper", "SightConfig.frames = 2")
+    assert (policy.config.model.by_view, policy.config.model.language.dropout) == (True, 0.1)
+    np.testing.assert_allclose(predicting(policy, 1), IN_COUNTS[1], rtol=1e-6)
+
+
 def test_a_base_model_takes_its_meaning_and_statistics_from_the_data(pi05, dataset):
-    policy = start_from(f"{pi05}@pi05_base", dataset)
-    assert (policy.config.action_mode, policy.spec.embodiment) == ("chunk_relative", dataset.embodiment)
+    policy = start_from(f"{pi05}@pi05_base", dataset, "pi0/paper")
+    assert (policy.config.action_mode, policy.spec.embodiment) == ("absolute", dataset.embodiment)
     states = np.concatenate([episode.steps["state"] for episode in dataset])
     assert np.mean(np.abs(policy.states.normalize(states)[:, :7]) < 1) == pytest.approx(0.98, abs=0.02)
 
