@@ -17,7 +17,9 @@ SEEN_SHARE = 0.5  # Of an object's sample points.
 class Calibration:
     def __init__(self, site: Site, config: CameraConfig) -> None:
         self.cell, self.config, measured = site.config, config, site.config.cameras or ()
-        self.streams = tuple(Camera(name=item.name, width=config.width, height=config.height) for item in measured)
+        self.streams = tuple(
+            Camera(name=item.name, width=config.width, height=config.height, real_size=item.size) for item in measured
+        )
         links, frames = map(np.array, zip(*(site.frame(item.on) for item in measured), strict=True))
         places = poses.compose(frames, np.array([item.frame_from_camera for item in measured]))
         self.exact = _cameras(links, places, np.array([item.shares for item in measured]))
