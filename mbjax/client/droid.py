@@ -7,23 +7,19 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-from mbjax.core.embodiment import Camera, Dimension, Embodiment
+from mbjax.core.embodiment import Camera
 from mbjax.core.episode import Frames
 from mbjax.core.errors import InputError
+from mbjax.core.known_robots import FR3_CLOSED_COUNT, fr3
 
-# Within both the FR3's limits and the Panda's, since DROID rigs have either.
-LIMITS_RAD = (
-    (-2.7437, 2.7437),
-    (-1.7628, 1.7628),
-    (-2.8973, 2.8973),
-    (-3.0421, -0.1518),
-    (-2.8065, 2.8065),
-    (0.5445, 3.7525),
-    (-2.8973, 2.8973),
-)
+# Where they are narrower than the FR3's, since DROID rigs have either arm.
+PANDA_LIMITS_RAD = {
+    "joint2": (-1.7628, 1.7628),
+    "joint3": (-2.8973, 2.8973),
+    "joint6": (0.5445, 3.7525),
+    "joint7": (-2.8973, 2.8973),
+}
 HOME_RAD = (0, -0.7853, 0, -2.35619, 0, 1.57079, 0)  # Where simulated episodes start. DROID's own start is elsewhere.
-FINGERS = Dimension(name="gripper", meaning="gripper", unit="rad", low=0.003, high=0.824033)
-GRIP = dataclasses.replace(FINGERS, unit="count", low=0, high=255)
 WIDTH, HEIGHT = 624, 352
 
 
@@ -37,18 +33,9 @@ class DroidArm:
                 f"{env.gripper_action_space!r}. Build it with action_space='joint_position' and "
                 "gripper_action_space='position'."
             )
-        self._env, self._serials = env, serials
-        joints = [
-            Dimension(name=f"joint{number}", meaning="joint_position", unit="rad", low=low, high=high)
-            for number, (low, high) in enumerate(LIMITS_RAD, 1)
-        ]
-        self.embodiment = Embodiment(
-            robot="fr3",
-            period_s=0.066,
-            cameras=tuple(Camera(name=name, width=WIDTH, height=HEIGHT) for name in serials),
-            state=(*joints, FINGERS),
-            action=(*joints, GRIP),
-        )
+        self._env, self._serials, self.limits = env, serials, PANDA_LIMITS_RAD
+        cameras = tuple(Camera(name=name, width=WIDTH, height=HEIGHT) for name in serials)
+        self.embodiment = dataclasses.replace(fr3(WIDTH, HEIGHT), cameras=cameras)
 
     def observe(self) -> tuple[Frames, Float[np.ndarray, " state"]]:
         reading = self._env.get_observation()
@@ -56,11 +43,13 @@ class DroidArm:
         if missing := [serial for serial in self._serials.values() if f"{serial}_left" not in images]:
             raise InputError(f"No camera has the serial number {missing[0]}. The rig has {', '.join(images)}.")
         frames = {name: images[f"{serial}_left"][..., 2::-1] for name, serial in self._serials.items()}  # From BGRA.
-        fingers = FINGERS.low + (FINGERS.high - FINGERS.low) * state["gripper_position"]
-        return frames, np.append(state["joint_positions"], fingers)
+        grip = self.embodiment.state[-1]
+        return frames, np.append(
+            state["joint_positions"], grip.low + (grip.high - grip.low) * state["gripper_position"]
+        )
 
     def command(self, action: Float[np.ndarray, " action"]) -> None:
-        self._env.step(np.append(action[:-1], action[-1] / GRIP.high).astype(float))
+        self._env.step(np.append(action[:-1], action[-1] / FR3_CLOSED_COUNT).astype(float))
 
     def reset(self) -> None:
         self._env.reset_joints = np.array(HOME_RAD)

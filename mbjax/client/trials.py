@@ -5,7 +5,7 @@ import dataclasses
 import os
 import pathlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -25,7 +25,10 @@ Ending = Literal["max_steps", "interrupted", "timeout", "server_error"]
 
 
 class Robot(Protocol):
-    """`embodiment` must say truly what it reports, how it runs a command, and what its limits are."""
+    """`embodiment` must say truly what it reports, how it runs a command, and what its limits are.
+
+    An attribute `limits` may narrow those, with a range for each of some actions' names.
+    """
 
     embodiment: Embodiment
 
@@ -74,6 +77,7 @@ class Client:
     ) -> None:
         self.robot, self.dry_run = robot, dry_run
         self._remote, self._max_step_rad = _settings(address, api_key, timeout_s, max_step_rad)
+        self._limited = _narrowed(robot.embodiment, getattr(robot, "limits", {}))
         self._connect().close()
         self._recordings = Recordings.start(record, robot.embodiment.as_seen()) if record and not dry_run else None
 
@@ -82,7 +86,7 @@ class Client:
         """One episode. However it ends, the robot is told to hold still and what was recorded is kept."""
         steps, ending, error = list[Step](), "max_steps", None
         with contextlib.closing(self._connect()) as link:
-            governor = Governor(link.offer.embodiment, self.robot.embodiment, self._max_step_rad)
+            governor = Governor(link.offer.embodiment, self._limited, self._max_step_rad)
             if reset and not self.dry_run:
                 self.robot.reset()
             try:
@@ -146,6 +150,16 @@ class Client:
 @checked
 def _settings(address: str, api_key: str | None, timeout_s: Positive, max_step_rad: Positive) -> tuple[Remote, float]:
     return Remote.at(address, api_key=api_key, timeout_s=timeout_s), max_step_rad
+
+
+def _narrowed(embodiment: Embodiment, limits: Mapping[str, tuple[float, float]]) -> Embodiment:
+    action = {item.name: item for item in embodiment.action}
+    for name, (low, high) in limits.items():
+        if name not in action or not max(low, action[name].low) < min(high, action[name].high):
+            raise InputError(f"The robot's limits give {name!r} ({low}, {high}), which is no range of an action.")
+        own = action[name]
+        action[name] = dataclasses.replace(own, low=max(low, own.low), high=min(high, own.high))
+    return dataclasses.replace(embodiment, action=tuple(action.values()))
 
 
 def _name(link: Link) -> str:

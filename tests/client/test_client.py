@@ -41,6 +41,9 @@ def test_a_trial_resets_runs_in_real_time_holds_and_is_recorded(tmp_path, protoc
     np.testing.assert_allclose(decode_jpeg(steps.frames["outside"][5])[9, 9], [255, 0, 0], atol=3)
     assert read_verdict(trial.path).success is None
     trial.judge(True)
+    mbjax.convert(tmp_path, imported := tmp_path.with_name(f"{tmp_path.name}-imported"))
+    assert mbjax.Dataset(imported).embodiment == FR3
+    np.testing.assert_array_equal(mbjax.Dataset(imported)[0].steps["action"], trial.actions)
     assert (read_verdict(trial.path).success, read_verdict(trial.path).instruction) == (True, "Pick up the mug")
 
 
@@ -51,8 +54,8 @@ def test_a_dry_run_never_touches_the_arm(tmp_path):
 
 
 def test_the_robots_own_limits_and_step_hold_whatever_the_server_allows():
-    arm, first = droid(env := DroidEnv()), dataclasses.replace(FR3.action[0], high=0.25)
-    arm.embodiment = dataclasses.replace(FR3, action=(first, *FR3.action[1:]))
+    arm = droid(env := DroidEnv())
+    arm.limits = {"joint1": (-9, 0.25)}
     with served(lambda *_, seed: np.tile([2, *HOME[1:], 0], (len(seed), 4, 1)), max_step_rad=9) as server:
         Client(server.address, arm, max_step_rad=0.1).run("Go", 4)
     np.testing.assert_allclose([command[0] for command in env.commands[:4]], [0.1, 0.2, 0.25, 0.25], atol=1e-6)

@@ -77,5 +77,4 @@ def test_a_robot_that_means_anything_else_is_refused(robot, named):
 
 def test_the_droid_rig_is_the_simulated_fr3(embodiment):
     require_fit(embodiment, dataclasses.replace(FR3, period_s=1 / 15), (), "the robot")
-    for simulated, real in zip(embodiment.action, FR3.action, strict=True):
-        assert simulated.low <= real.low < real.high <= simulated.high
+    assert (FR3.state, FR3.action) == (embodiment.state, embodiment.action)  # So that recorded trials mix with it.

@@ -14,11 +14,11 @@ from support.policies import blank_policy
 
 import mbjax
 from mbjax import InputError, Observation
+from mbjax.core import known_robots as robots
 from mbjax.core.arrays import tree_digest
 from mbjax.core.mesh import one_device_mesh
 from mbjax.jobs.starting import find_start
 from mbjax.models.groups import by_name
-from mbjax.models.released import robots
 from mbjax.models.released.opening import open_released
 from mbjax.models.released.openpi_jax import OrbaxCheckpoint
 from mbjax.models.released.torch_archive import TorchArchive

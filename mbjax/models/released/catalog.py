@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 from mbjax.core.actions import DROID_STEP_RAD
 from mbjax.core.embodiment import Embodiment
-from mbjax.models.released.robots import FR3_CLOSED_COUNT, FR3_CLOSED_RAD, fr3, rby1
+from mbjax.core.known_robots import FR3_CLOSED_COUNT, FR3_CLOSED_RAD, fr3, rby1
 
 Architecture = Literal["pi0", "pi0.5", "MolmoBot"]
 

@@ -1,4 +1,4 @@
-"""The robots that released policies drive, as the simulator describes them. A policy must open without it."""
+"""The FR3 and the RB-Y1 as the simulator describes them, for a released policy or a client, which run without it."""
 
 from mbjax.core.embodiment import Camera, Dimension, Embodiment, Meaning
 from mbjax.core.fisheye import Fisheye
