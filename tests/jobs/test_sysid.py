@@ -208,7 +208,7 @@ def test_gains_come_back_from_a_data_set_that_was_generated_with_them(small_conf
     result = mbjax.sysid(tmp_path / "data", robot="quickstart", out=tmp_path / "gains.gin", config=config)
     assert result.delay_ticks == 1
     np.testing.assert_allclose(lags(result), [damping / 400 for _, _, damping in servos], atol=0.01)
-    assert mbjax.generate(small_config(str(tmp_path / "gains.gin")), tmp_path / "again", 4, images=False).kept == 4
+    assert mbjax.generate(mbjax.data_config(str(tmp_path / "gains.gin")), tmp_path / "again", 4, images=False).kept == 4
     for options in ({"backend": "jax"}, {"reference": True}):
         assert mbjax.replay(tmp_path / "again", **options).success >= 0.75
     with pytest.raises(mbjax.InputError, match="of the robot fr3, not of rby1"):
