@@ -8,7 +8,7 @@ from etils import epath
 from mbjax.cli import gin_files
 from mbjax.cli.builder import build_config
 from mbjax.cli.presets import data_config
-from mbjax.core.config import checked
+from mbjax.core.config import checked, suggest
 from mbjax.core.errors import InputError
 from mbjax.core.folders import any_path, local_path, write_whole
 from mbjax.core.progress import Progress, silent
@@ -35,6 +35,8 @@ def sysid(
 ) -> Identified:
     """`robot` is a robot's name, a data preset or a gin file. `out` gets that config with the fitted settings."""
     base, path, config = PRESETS.get(str(robot), str(robot)), local_path(out), config or SysidConfig()
+    if base.isidentifier() and base not in gin_files.preset_names("data"):
+        raise InputError(f"There is no robot {base!r}. {suggest(base, PRESETS)}")
     sim, include = data_config(base).sim, gin_files.include_name(base, path)
     if path.suffix != ".gin":
         raise InputError(f"The output {path} must end in .gin.")

@@ -15,6 +15,7 @@ from support import sources
 from support.robot_logs import ANUBIS, synthetic_log, write_csv
 
 import mbjax
+from mbjax.cli.fitted_configs import PRESETS
 from mbjax.cli.main import main
 from mbjax.core.arrays import stack
 from mbjax.core.progress import silent
@@ -152,7 +153,14 @@ def test_a_file_of_the_users_is_never_replaced(columns, tmp_path):
     assert (tmp_path / "gains.gin").read_text() == text
 
 
-def test_gains_for_an_unknown_joint_are_refused():
+@pytest.mark.parametrize("name", ["fr3", "anubis"])
+def test_each_robots_name_stands_for_a_preset_of_that_robot(name):
+    assert Simulator(mbjax.data_config(PRESETS[name]).sim).robot.name == name
+
+
+def test_an_unknown_robot_and_gains_for_an_unknown_joint_are_refused(columns, tmp_path):
+    with pytest.raises(mbjax.InputError, match="Did you mean anubis"):
+        fit(tmp_path, columns, robot="Anubis")
     with pytest.raises(mbjax.InputError, match="Did you mean joint"):
         with_gains(FR3, GainsConfig(servos=(("joint_1", 100, 10),)))
 
