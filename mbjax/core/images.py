@@ -1,5 +1,6 @@
 """Frames are upright uint8 RGB everywhere. This is the one place that compresses them, or fits them to a camera."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -40,8 +41,7 @@ def fit_frame(camera: Camera, frame: object) -> UInt8[np.ndarray, "height width 
     width, height = camera.real_size or size
 
     def fits(picture: np.ndarray) -> bool:
-        rows, columns, _ = picture.shape
-        return (columns, rows) == size or abs(columns * height / (rows * width) - 1) <= ASPECT_TOLERANCE
+        return picture.shape[1::-1] == size or same_shape(picture.shape[1::-1], (width, height))
 
     if not fits(picture) and not fits(picture := _without_bars(frame)):
         raise InputError(
@@ -51,6 +51,10 @@ def fit_frame(camera: Camera, frame: object) -> UInt8[np.ndarray, "height width 
     if picture.shape[1::-1] == size:
         return picture
     return np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.BILINEAR))
+
+
+def same_shape(size: Sequence[int], other: Sequence[int]) -> bool:
+    return abs(size[0] * other[1] / (size[1] * other[0]) - 1) <= ASPECT_TOLERANCE
 
 
 def _without_bars(frame: np.ndarray) -> np.ndarray:

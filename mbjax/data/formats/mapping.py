@@ -13,6 +13,7 @@ from mbjax.core.config import suggest
 from mbjax.core.embodiment import Camera, Embodiment
 from mbjax.core.episode import Episode
 from mbjax.core.errors import InputError
+from mbjax.core.images import same_shape
 from mbjax.core.language import point_tag
 from mbjax.data.format import pack_frames
 from mbjax.data.formats.field_maps import FieldMap
@@ -72,7 +73,9 @@ class Mapper:
         cameras = []
         for name, camera in field_map.cameras.items():
             width, height = size or camera.size or first_size(first, camera.field[0])
-            cameras.append(Camera(name=name, width=width, height=height, lens=camera.lens, real_size=camera.real_size))
+            own = (size or camera.size) and first_size(first, camera.field[0])
+            real = camera.real_size or (own if own and not same_shape(own, (width, height)) else None)
+            cameras.append(Camera(name=name, width=width, height=height, lens=camera.lens, real_size=real))
         state, action = (tuple(value.dimension for value in self._values[side]) for side in SIDES)
         self.embodiment = Embodiment(
             robot=field_map.robot, period_s=field_map.period_s, cameras=tuple(cameras), state=state, action=action

@@ -148,7 +148,9 @@ def test_recorded_trials_import_by_verdict_and_later_ones_are_added(embodiment, 
     trials = record_trials(tmp_path / "trials", embodiment, actions, [False, True, None, True])
     (trials / "trial_000003/trial.json").unlink()
     result, data = imported(trials)
-    assert (result.episodes, result.dropped, data.embodiment) == (1, {"failed": 1, "no_verdict": 1}, embodiment)
+    assert (result.episodes, result.dropped) == (1, {"failed": 1, "no_verdict": 1})
+    embodiment.require_same(data.embodiment, "the robot", "the import")
+    assert data.embodiment.cameras[0].real_size == (96, 64)  # These frames were stretched.
     assert data[0].notes == {"source": "trial_000001", "policy": "mine", "success": True}
     np.testing.assert_equal(data[0].steps["action"], actions)
     assert sources.numbers_in(data, 0, "wrist") == list(range(20))
