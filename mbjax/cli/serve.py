@@ -5,7 +5,7 @@ import sys
 from typing import Literal
 
 import mbjax
-from mbjax.cli.console import ApiKey, AsJson, MaxStep, show, stderr
+from mbjax.cli.console import ApiKey, AsJson, MaxStep, show
 from mbjax.core.compilation import keep_compiled_programs
 
 
@@ -41,7 +41,6 @@ def run(
 
     keep_compiled_programs()
     config = from_plain(mbjax.ServeConfig, options, "Bad option")
-    stderr.print("Loading and warming up. Clients are refused until the address is shown.")
     with mbjax.serve(policy, config) as server, contextlib.suppress(KeyboardInterrupt):
         show({"address": server.address, "protocol": protocol}, as_json)
         sys.stdout.flush()

@@ -1,5 +1,7 @@
 """Serves a policy to robots over websockets."""
 
+import logging
+
 import numpy as np
 from etils import epath
 
@@ -7,7 +9,6 @@ from mbjax.core import hosts
 from mbjax.core.config import checked, to_plain
 from mbjax.core.episode import Observation
 from mbjax.core.errors import InputError
-from mbjax.core.progress import Progress, silent
 from mbjax.jobs.batching import Batcher
 from mbjax.jobs.sessions import Session
 from mbjax.models.base import BasePolicy
@@ -20,23 +21,23 @@ from mbjax.wire.server import ServeConfig, Server
 
 TEXT_TOKENS = 32  # All instructions up to this length share the programs that are compiled at the start.
 
+logger = logging.getLogger(__name__)
+
 
 @checked
-def serve(
-    policy: BasePolicy | epath.PathLike, config: ServeConfig | None = None, *, progress: Progress = silent
-) -> Server:
+def serve(policy: BasePolicy | epath.PathLike, config: ServeConfig | None = None) -> Server:
     """Returns once the policy is warm, and serves from other threads until the result is closed."""
     hosts.require_one("serve")
     server = Server(config or ServeConfig())
     try:
-        _start(server, policy if isinstance(policy, BasePolicy) else load_policy(policy), progress)
+        _start(server, policy if isinstance(policy, BasePolicy) else load_policy(policy))
     except BaseException:
         server.close()
         raise
     return server
 
 
-def _start(server: Server, policy: BasePolicy, progress: Progress) -> None:
+def _start(server: Server, policy: BasePolicy) -> None:
     config, embodiment, sight = server.config, policy.embodiment, policy.sight
     word = "wait"
     if isinstance(policy, Policy):
@@ -50,10 +51,9 @@ def _start(server: Server, policy: BasePolicy, progress: Progress) -> None:
     batcher, history = Batcher(policy, config.max_batch), policy.history()
     frames = {item.name: np.zeros((*item.seen_size[::-1], 3), np.uint8) for item in embodiment.cameras}
     blank = Observation(frames, np.zeros(len(embodiment.state), np.float32), word)
+    logger.info("Warming up. Connections are refused until that is done.")
     for age in range(sight.frames):
-        progress("warm up", age, sight.frames)
         batcher.warm_up(history(blank, age * sight.frame_gap))
-    progress("warm up", sight.frames, sight.frames)
 
     execute = 1 if layout.stepwise else policy.execute
     offer = Offer(

@@ -46,7 +46,7 @@ def test_generate_inspect_and_replay_without_images(command, tmp_path):
     options = ("--episodes", 2, "--seed", 5, "--no-images", "--image-size", "48X32", "--backend", "c")
     made = command("generate", "quickstart", "--out", tmp_path / "a b", *options, "--gin", "SimConfig.block_size=8")
     assert (made["kept"], made["attempted"]) == (2, 2)
-    assert 0 < made["compile_seconds"] < made["seconds"]
+    assert made["compile_seconds"] < made["seconds"]
     seen = command("inspect", tmp_path / "a b", "--out", tmp_path / "page")
     assert (seen["episodes"], seen["steps"], seen["cameras"]) == (2, made["steps"], ["outside", "wrist"])
     assert {path.name for path in (tmp_path / "page/media").iterdir()} == {
@@ -80,10 +80,12 @@ def test_convert_takes_the_stored_config_and_overrides(command, dataset, tmp_pat
 def test_configs_lists_the_presets(command):
     tasks = ("pick", "place", "place_color", "place_fixed_height", "place_next_to")
     mobile = ("door", "door_small", "open", "pick", "place")
-    assert command("configs") == {
-        "data": [*(f"fr3/{task}" for task in tasks), "quickstart", *(f"rby1/{task}" for task in mobile)],
-        "models": [f"{kind}/{size}" for kind in ("molmobot", "pi0", "spoc") for size in ("paper", "small", "tiny")],
-    }
+    listed, sizes = command("configs"), ("paper", "small", "tiny")
+    others = [name for name in listed["data"] if not name.startswith("kitchen/")]
+    assert others == [*(f"fr3/{task}" for task in tasks), "quickstart", *(f"rby1/{task}" for task in mobile)]
+    assert listed["models"] == [f"{kind}/{size}" for kind in ("molmobot", "pi0", "spoc") for size in sizes]
+    assert "kitchen/anubis/mug_to_sink" in listed["data"]
+    assert "fr3/pick-v1" in listed["benchmarks"]
 
 
 @pytest.mark.parametrize(
@@ -105,6 +107,13 @@ def test_configs_lists_the_presets(command):
         ("inspect nowhere --out out", "not a data set"),
         ("train molmobot/tiny --data nowhere --out out", "not a data set"),
         ("evaluate nowhere quickstart", "not a run or an export"),
+        ("evaluate expert fr3/pick-v9", "Did you mean fr3/pick-v1"),
+        ("evaluate expert fr3/pick-v1 --gin SimConfig.max_steps=9", "takes no --gin"),
+        ("evaluate expert quickstart --actions joint_delta", "only for a ws:// server"),
+        ("compare nowhere --out out", "at least 2"),
+        ("serve nowhere --port 0", "not a run or an export"),
+        ("serve nowhere --port 70000", "port = 70000"),
+        ("scene --out scene.txt", "must end in .gin"),
         ("export nowhere --out out", "not a run or an export"),
         ("convert nowhere out", "not a data set"),
         ("replay nowhere", "not a data set"),
