@@ -35,7 +35,9 @@ class Editor:
         self._rollouts: dict[str, Rollout] = {}  # By robot, so that each is compiled once.
         self._server = viser.ViserServer(HOST, port, label="mbjax scene", verbose=False)
         self.address, gui = f"http://{HOST}:{self._server.get_port()}", self._server.gui
-        gui.configure_theme(control_layout="fixed", control_width="large", show_logo=False, show_share_button=False)
+        gui.configure_theme(show_logo=False, show_share_button=False)
+        gui.main_panel.dock_right()
+        gui.main_panel.set_width(420)
         self._view, self._status = View(self._server), gui.add_html("")
         self._number = gui.add_number("Scene", 0, min=0, max=2**31 - 1, step=1, hint="As `generate` numbers them.")
         self._number.on_update(lambda _: self._apply(lambda: None, False))
