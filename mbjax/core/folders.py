@@ -13,7 +13,7 @@ import filelock
 from etils import epath
 
 from mbjax.core import hosts, leases, remote
-from mbjax.core.config import differences, from_plain
+from mbjax.core.config import differences, from_plain, to_plain
 from mbjax.core.errors import InputError
 
 T = TypeVar("T")
@@ -54,19 +54,17 @@ def claim_folder(
     settings: dict[str, Any],
     results: str,
     may_change: Collection[str] = (),
-    complete: Callable[[Any], Any] = dict,
+    config: type | None = None,
 ) -> Generator[epath.Path]:
     """Holds a folder that is new, empty, or left by a job with the same settings. It never takes over any other.
 
-    Until some file matches the pattern `results`, there is nothing to lose, and any setting may change. `complete`
-    fills in stored settings with those that were added since.
+    Until some file matches the pattern `results`, there is nothing to lose, and any setting may change. With the
+    class of the settings' `config`, a folder has the default of each field that is newer than it.
     All hosts of a job call this together. The leader holds the folder until the last of them is done with it.
     """
     folder = any_path(path)
     with contextlib.ExitStack() as held:
-        claim = _claim(
-            folder, settings, results, lambda old: _require_same(folder, complete(old), settings, may_change)
-        )
+        claim = _claim(folder, settings, results, lambda old: _require_same(folder, old, settings, may_change, config))
         hosts.on_leader("claiming a folder", lambda: held.enter_context(claim))
         if hosts.count() > 1:
             _require_shared(folder, settings)
@@ -163,7 +161,11 @@ def _is_content(path: epath.Path) -> bool:
     return path.name not in (LOCK, SETTINGS + PARTIAL, ".DS_Store", "lost+found")
 
 
-def _require_same(folder: epath.Path, old: Any, new: dict[str, Any], may_change: Collection[str]) -> None:
+def _require_same(
+    folder: epath.Path, old: Any, new: dict[str, Any], may_change: Collection[str], config: type | None
+) -> None:
+    if config:
+        old = new | old | {"config": to_plain(from_plain(config, old.get("config"), folder / SETTINGS))}
     changes = [
         f"{name} was {before!r} and is now {after!r}"
         for name, before, after in differences(old, new)

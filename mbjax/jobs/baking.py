@@ -52,7 +52,7 @@ def bake(data: Dataset, out: epath.PathLike, config: DataConfig | None, progress
         item = _recast(simulator, item, data.manifest.source["seed"], number) if changes & PLACES else item
         return _reworded(simulator, item) if changes & SIZES else item
 
-    with claim_folder(out, settings, f"{SHARDS}/*.json") as folder, hosts.failing_together():
+    with claim_folder(out, settings, f"{SHARDS}/*.json", config=DataConfig) as folder, hosts.failing_together():
         writer, total = DatasetWriter(folder, simulator.embodiment, has_images=True), len(data)
         episode_bytes = least_bytes_per_episode(simulator, True, data.steps / total)
         while (done := writer.episodes) < total:

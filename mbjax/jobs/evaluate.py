@@ -88,7 +88,7 @@ def evaluate(
         }
         folder = files = None
         if out:
-            folder = held.enter_context(claim_folder(out, settings, KEPT, complete=lambda old: settings | old))
+            folder = held.enter_context(claim_folder(out, settings, KEPT, config=DataConfig))
             files = EpisodeFiles(folder)
         if files and not settings["policy"] and files.numbers():
             raise InputError(

@@ -69,7 +69,7 @@ def generate(
             "images": images,
             "files_digest": simulator.sampler.source.digest,
         }
-        with claim_folder(out, settings, f"{SHARDS}/*.json") as folder:
+        with claim_folder(out, settings, f"{SHARDS}/*.json", config=DataConfig) as folder:
             hosts.require_same("episodes", episodes)
             writer = DatasetWriter(folder, simulator.embodiment, images)
             hosts.require_same(f"the number of episodes in {folder}", writer.episodes)

@@ -51,7 +51,7 @@ def quickstart(config: QuickstartConfig, out: epath.PathLike, *, progress: Progr
     settings = {"job": "quickstart", "config": to_plain(config)}
     with (
         Stopwatch() as watch,
-        claim_folder(out, settings, "run/checkpoints/*", ["config.evaluation_episodes"]) as folder,
+        claim_folder(out, settings, "run/checkpoints/*", ["config.evaluation_episodes"], QuickstartConfig) as folder,
     ):
         generated = generate(config.data, folder / "data", config.episodes, progress=progress)
         train(config.training, [folder / "data"], folder / "run", progress=progress)

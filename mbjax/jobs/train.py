@@ -3,14 +3,14 @@
 import contextlib
 import os
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import jax
 import pydantic
 from etils import epath
 
 from mbjax.core import hosts
-from mbjax.core.config import checked, from_plain, record, to_plain
+from mbjax.core.config import checked, record, to_plain
 from mbjax.core.errors import InputError, Terminated
 from mbjax.core.flops import model_flops
 from mbjax.core.folders import any_path, claim_folder
@@ -73,7 +73,7 @@ def train(
 
     with (
         Stopwatch() as watch,
-        claim_folder(out, settings, f"{storage.CHECKPOINTS}/*[0-9]", MAY_CHANGE, _with_defaults) as run,
+        claim_folder(out, settings, f"{storage.CHECKPOINTS}/*[0-9]", MAY_CHANGE, TrainConfig) as run,
         Checkpoints(run) as checkpoints,
         hosts.failing_together(),
     ):
@@ -159,8 +159,3 @@ def _names(parts: Sequence[Part]) -> list[str]:
     """Each data set's folder, with its number if another has the same name."""
     names = [part.dataset.folder.name for part in parts]
     return [name if names.count(name) == 1 else f"{name}/{number}" for number, name in enumerate(names)]
-
-
-def _with_defaults(settings: dict[str, Any]) -> dict[str, Any]:
-    """A stored run has the default of each setting that is newer than it."""
-    return settings | {"config": to_plain(from_plain(TrainConfig, settings.get("config"), "The run's settings"))}

@@ -1,5 +1,6 @@
 import collections
 import dataclasses
+import json
 import os
 import shutil
 import signal
@@ -112,3 +113,13 @@ def test_a_job_stops_once_a_shard_shows_that_the_rest_cannot_fit(dataset, data_c
         with pytest.raises(mbjax.InputError, match="7 more episodes need"):
             mbjax.generate(data_config, tmp_path, 10)
     assert mbjax.generate(data_config, tmp_path, 3).kept == 3
+
+
+def test_a_data_set_from_before_a_setting_existed_is_extended_and_baked(data_config, tmp_path):
+    mbjax.generate(data_config, old := tmp_path / "old", 1, images=False)
+    for name in ("settings.json", "manifest.json"):
+        stored = json.loads((old / name).read_text())
+        del stored.get("source", stored)["config"]["sim"]["gains"]
+        (old / name).write_text(json.dumps(stored))
+    assert mbjax.convert(old, tmp_path / "baked", data_config).episodes == 1
+    assert mbjax.generate(data_config, old, 2, images=False).kept == 2

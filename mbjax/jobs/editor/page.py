@@ -129,5 +129,5 @@ class Editor:
                 self._say(str(error), bad=True)
 
     def _say(self, text: str, bad: bool = False) -> None:
-        style = f"padding: .5em 1em; font-size: .9em; color: {'#b3261e' if bad else '#15692f'}"
+        style = f"padding: .5em 1em; font-size: .9em; overflow-wrap: anywhere; color: {'#b3261e' if bad else '#15692f'}"
         self._status.content = f'<div role="status" style="{style}">{html.escape(text)}</div>'
