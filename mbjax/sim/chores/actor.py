@@ -1,5 +1,6 @@
 """The expert in one kitchen. Skills ask it what is where, and offer it ways to move, of which it takes the best."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,14 +30,8 @@ LUCK = (0, 0.3, 1, 1, 3)  # The noise on their costs in each round.
 TURNING_MARGIN_M = 0.02
 NEAR_M, NEAR_RAD = 0.7, 0.9  # A base may go straight to a stance so close.
 JOINT_RAD_S, TOOL_RAD_PER_M = 1.6, 5.0
-# Ways out of a tight spot, as steps ahead and to the left, from the shortest.
-EXITS = np.array(
-    [
-        (distance_m * math.cos(angle), distance_m * math.sin(angle))
-        for distance_m in np.arange(0, 1.0, 0.08)
-        for angle in np.radians((180, 140, 220, 90, 270, 30, -30))[: 7 if distance_m else 1]
-    ]
-)
+# Ways out of a tight spot, as steps ahead and to the left, by direction and then by distance.
+EXITS = np.exp(1j * np.radians([180, 155, 205, 125, 235, 90, 270, 30, -30]))[:, None] * np.arange(0, 1.5, 0.06)
 
 Motions = Iterator[Motion]
 
@@ -73,6 +68,10 @@ class Actor:
         owners = np.repeat(np.arange(len(parts)) + NOTHING, [len(part.shape) for part in parts])
         self.around = Surroundings(colliders.join(parts), owners)
         self.posture = self.posture._replace(joints=np.append(np.zeros(3), now.joints[3:]))
+        if len(set(self.holding.values())) < len(self.holding):  # Arms that squeeze stand short of their targets.
+            squeezing = Move(Phase.CLOSE, tools=dict(enumerate(self.posture.tools[:, None])))
+            self.posture = self.posture._replace(joints=self.body.reach(self.posture, [squeezing], 1)[0][0, 0, -1])
+        vars(self).pop("_floor", None)
         self.carried, self.loads = set().union(*map(self.contents, self.holding.values())), self._loads()
 
     def hold(self, holding: Mapping[int, int]) -> None:
@@ -138,8 +137,8 @@ class Actor:
             return np.zeros((0, 3))
         if distance_m < NEAR_M and abs(wrapped(goal[2] - start[2])) < NEAR_RAD and self._slides(start, goal):
             return self._slide(start, goal, self.pace.cruise_m_s)
-        floor, radius_m = self._floor()
-        leave, enter = (self._way_out(end, floor, radius_m) for end in (start, goal))
+        floor, radius_m = self._floor
+        leave, enter = (self._way_out(end) for end in (start, goal))
         if leave is None or enter is None or (route := floor.route(self.rng, leave[:2], enter[:2], radius_m)) is None:
             return None
         if wander_m:
@@ -152,11 +151,11 @@ class Actor:
 
     def way_to_turn(self) -> Float[np.ndarray, "tick 3"] | None:
         """To the nearest spot with room to turn."""
-        spot = self._way_out(self.base, *self._floor())
+        spot = self._way_out(self.base)
         return None if spot is None else self.way_to(spot)
 
     def can_turn(self, bases: Base) -> Bool[np.ndarray, "*batch"]:
-        floor, radius_m = self._floor()
+        floor, radius_m = self._floor
         return floor.room_m(bases[..., :2]) > radius_m
 
     def drive(self, bases: Float[np.ndarray, "tick 3"], phase: Phase = Phase.DRIVE) -> Motion:
@@ -179,7 +178,8 @@ class Actor:
             paths, able = self.body.reach(self.posture, [move.option(options) for move in moves], len(options))
             if len(options := options[able]):
                 start, own = self.posture._replace(base=stances[options]), [move.option(options) for move in moves]
-                clear = self.body.sift(self.around, start, own, self.loads, self.carried)
+                clear = (start.base == self.base).all(1) | self.body.stands(self.around, start, self.carried)
+                clear &= self.body.sift(self.around, start, own, self.loads, self.carried)
                 yield from zip(options[clear], paths[able][clear], strict=True)
 
     def _is_clear(self, stance: Base, moves: Sequence[Move], paths: np.ndarray) -> bool:
@@ -190,16 +190,17 @@ class Actor:
             posture = Posture(posture.base if move.base is None else move.base, _aimed(posture.tools, move), path[-1])
         return True
 
+    @functools.cached_property
     def _floor(self) -> tuple[Floor, float]:
         """With the room that the robot needs on it to turn."""
         return self.around.floor(self.carried), self.body.radius_m(self.posture, self.loads) + TURNING_MARGIN_M
 
-    def _way_out(self, base: Base, floor: Floor, radius_m: float) -> Base | None:
+    def _way_out(self, base: Base) -> Base | None:
         """The nearest spot with room to turn that the base can slide to."""
-        exits = stepped(base, *EXITS.T)
-        return next(
-            (spot for spot in exits[floor.room_m(exits[:, :2]) > radius_m][:6] if self._slides(spot, base)), None
-        )
+        exits = stepped(base, EXITS.real, EXITS.imag)
+        roomy = self.can_turn(exits)
+        ways = sorted((own.argmax(), way) for way, own in enumerate(roomy) if own.any())
+        return next((exits[way, step] for step, way in ways if self._slides(exits[way, step], base)), None)
 
     def _slides(self, start: Base, end: Base) -> bool:
         """Something that is too near at the end may be as near all the way, if the robot stands there now."""

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -91,6 +92,11 @@ class Body:
         """Whether all but the arms is clear."""
         return around.room_m(_carried(on_floor(bases), self.trunk[0]), self.trunk[1]) > BODY_MARGIN_M
 
+    def stands(self, around: Surroundings, postures: Posture, without: Collection[int]) -> Bool[np.ndarray, " option"]:
+        """Whether the whole robot is clear, at each of many poses of its base."""
+        spheres = _carried(on_floor(postures.base), self.robot.posed(postures.joints).outline)
+        return around.room_m(spheres, self.robot.outline.radius, without) > 0
+
     def is_clear(
         self, around: Surroundings, start: Posture, move: Move, path: np.ndarray, loads: Loads, without: Collection[int]
     ) -> bool:
@@ -99,7 +105,10 @@ class Body:
         travel_m = np.linalg.norm((end - start.base)[:2]) + abs(wrapped(end[2] - start.base[2]))
         if not travel_m and not move.tools:
             return True
-        shares = np.linspace(0, 1, 1 + (KNOTS if move.tools else int(np.ceil(travel_m / STRIDE_M))))
+        # Between two knots, hands are checked every centimeter or two.
+        reach_m = max((math.dist(goal[:3], start.tools[arm, :3]) for arm, goal in move.tools.items()), default=0)
+        between = 1 + int(reach_m / KNOTS / (STRIDE_M / 2))
+        shares = np.linspace(0, 1, 1 + (KNOTS * between if move.tools else math.ceil(travel_m / STRIDE_M)))
         floor, without = on_floor(blend_bases(start.base, end, shares)), (*without, *move.touching)
         moving = shares if move.tools else np.zeros(1)
         ways = [blend_poses(tool, move.tools.get(arm, tool), moving) for arm, tool in enumerate(start.tools)]
@@ -110,13 +119,15 @@ class Body:
                     return False
         spheres = np.array([self.robot.posed(row).outline for row in [start.joints, *(path if move.tools else ())]])
         radius_m = self.robot.outline.radius
-        room_m = around.room_m(_carried(floor, spheres[:, self.bare]), radius_m[self.bare], without)
+        room_m = around.room_m(_carried(floor[::between], spheres[:, self.bare]), radius_m[self.bare], without)
         if not _keeps(room_m, BODY_MARGIN_M):
             return False
         # The robot against itself: hands and loads against all but their own arms, and the loads against each other.
         pairs = [(hands[arm], ~self.limbs[arm], SELF_MARGIN_M) for arm in move.tools]
         pairs += [(held[arm], ~self.limbs[arm], LOAD_MARGIN_M) for arm in held if move.tools]
-        gaps = [(_gaps_m(points, spheres[:, own], radius_m[own]), margin_m) for points, own, margin_m in pairs]
+        gaps = [
+            (_gaps_m(points[::between], spheres[:, own], radius_m[own]), margin_m) for points, own, margin_m in pairs
+        ]
         gaps += [(_gaps_m(held[0], held[1], 0.0), 2 * LOAD_MARGIN_M)] if len(held) > 1 and move.tools else []
         return all(itertools.starmap(_keeps, gaps))
 

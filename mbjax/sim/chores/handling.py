@@ -77,7 +77,7 @@ def squeeze(actor: Actor, call: Call) -> Motions:
 
 @skill("Put the {target} on the {to}.", leads_to="on", target="object", to="any", hands="lets go")
 def place(actor: Actor, call: Call) -> Motions:
-    yield from _release(actor, call, 0.0)
+    yield from _release(actor, call, 0.012)
 
 
 @skill("Put the {target} in the {to}.", leads_to="in", target="object", to="any", hands="lets go")
@@ -185,7 +185,7 @@ def _draw_grasps(actor: Actor, role: int, stances: np.ndarray) -> tuple[Pose, np
     depth, tilt_rad = clear[kept].argmax(1), np.arcsin(-approach[kept, 2].clip(-1, 1))
     grasps = deep[kept, depth]
     low_rad, high_rad = np.radians(actor.cast.config.objects[actor.cast.names[role]].grasp_tilt_deg)
-    off_center_m = np.linalg.norm((grasps - actor.pose(role))[:, :2], axis=1)
+    off_center_m = np.linalg.norm((grasps - actor.pose(role))[:, :3], axis=1)
     costs = 2 * np.abs(tilt_rad - tilt_rad.clip(low_rad, high_rad)) + 8 * off_center_m + 0.15 * depth
     costs = costs + 0.25 * np.abs(wrapped(heading(grasps) - stances[:, 2:]))
     chosen = (costs - 0.15 * actor.rng.gumbel(size=costs.shape)).argmin(1)

@@ -12,13 +12,13 @@ from mbjax.sim.chores.handling import EMPTY_GAP_M, HALF_TURN
 from mbjax.sim.chores.motion import Move, Options
 from mbjax.sim.chores.planar import Base, from_base, on_floor, planar, turn
 from mbjax.sim.chores.registry import Call, skill
-from mbjax.sim.chores.stances import OPTIONS, approaching, backed, draw_stances, raised, sometimes, stow
+from mbjax.sim.chores.stances import OPTIONS, approaching, backed, draw_stances, raised, sometimes, stow, usable
 from mbjax.sim.houses.house import joint_motion
 from mbjax.sim.planning.plan import Phase
 from mbjax.sim.poses import Pose
 
 DEEPER_M = 0.008  # A handle that is pulled creeps toward the fingertips.
-FLAP_STEPS, BACK_OFF_M, FALL_S = 3, 0.35, 1.0
+ARC_STEPS, FLAP_STEPS, BACK_OFF_M, FALL_S = 8, 3, 0.35, 1.0
 
 
 @skill("Open the {target}.", leads_to="open", target="drawer", hands="one free", arm="left")
@@ -49,24 +49,42 @@ def open_flap(actor: Actor, call: Call, angle_deg: float = 22) -> Motions:
 
 
 def _swing(actor: Actor, call: Call, opening: float) -> Motions:
-    """The base moves as one body with the door or the drawer."""
-
-    def swinging() -> Options:
-        stances, grips, costs = _draw_grips(actor, call, opening)
-        ends = planar(poses.compose(_change(actor, call.target, opening), on_floor(stances)))
-        swing = Move(Phase.ARTICULATE, ends, wait_s=0.3, touching=tuple(actor.contents(call.target)))
-        return _gripping(actor, call.arm, stances, grips, costs, [swing])
-
-    yield from actor.attempt(swinging)
+    yield from actor.attempt(lambda: _swinging(actor, call, opening))
     if actor.gap_m(call.arm) < EMPTY_GAP_M:
         raise GiveUp(Failure.EMPTY_GRASP)
     yield actor.grip({call.arm: False})
     yield from stow(actor, [call.arm], leaving=(call.target,))
 
 
+def _swinging(actor: Actor, call: Call, opening: float) -> Options:
+    """The base moves as one body with the leaf. Where furniture is in the way of that, the arm takes the door round."""
+    role, arm, touching = call.target, call.arm, tuple(actor.contents(call.target))
+    stances = _draw_stances(actor, call)
+    ends = planar(poses.compose(_change(actor, role, opening), on_floor(stances)))
+    fits = actor.body.fits(actor.around, stances) & actor.body.fits(actor.around.without(touching), ends)
+    if fits.sum() > 2:
+        chosen = actor.rng.choice(np.flatnonzero(fits), OPTIONS)
+        swing = Move(Phase.ARTICULATE, ends[chosen], wait_s=0.3, touching=touching)
+        return _gripping(actor, arm, stances[chosen], *_draw_grips(actor, role, stances[chosen]), [swing])
+
+    def under(handle: Pose) -> Base:
+        return usable(actor, draw_stances(actor, role, handle[:3], [arm], spread=1.5))
+
+    handle = poses.compose(actor.pose(role), actor.roles[role].handle)
+    stances, ends = under(handle), under(poses.compose(_change(actor, role, opening), handle))
+    (grips, costs), moves = _draw_grips(actor, role, stances), []
+    for share in np.linspace(0, 1, ARC_STEPS + 1)[1:]:
+        change = _change(actor, role, actor.opening(role) + share * (opening - actor.opening(role)))
+        bases = stances + share * (ends - stances)
+        tools = from_base(bases, poses.compose(change, poses.compose(on_floor(stances), grips)))
+        moves.append(Move(Phase.ARTICULATE, bases, {arm: tools}, careful=True, touching=touching))
+    return _gripping(actor, arm, stances, grips, costs, moves)
+
+
 def _leading(actor: Actor, call: Call, angle_rad: float) -> Options:
     role, arm = call.target, call.arm
-    stances, grips, costs = _draw_grips(actor, call, 0.0)
+    stances = usable(actor, _draw_stances(actor, call))
+    grips, costs = _draw_grips(actor, role, stances)
     grips = poses.compose(grips, turn((1, 0, 0), sometimes(actor, -0.4, 0.4)))  # The bar is round.
     start, moves = poses.apply(actor.pose(role), actor.roles[role].handle[:3]), []
     for opening in np.linspace(0, angle_rad, FLAP_STEPS + 1)[1:]:
@@ -88,25 +106,21 @@ def _gripping(actor: Actor, arm: int, stances: Base, grips: Pose, costs: np.ndar
     return approaching(actor, stances, Move(Phase.PREGRASP, tools={arm: backed(grips, 0.07)}), moves + then, costs)
 
 
-def _draw_grips(actor: Actor, call: Call, opening: float) -> tuple[Base, Pose, np.ndarray]:
-    """Stances at the handle as it stands, with room to go on to `opening`, a grip from each, and their costs."""
-    role, rng = call.target, actor.rng
-    handle, shutting = poses.compose(actor.pose(role), actor.roles[role].handle), _change(actor, role, 0)
-    shut = [draw_stances(actor, role, poses.apply(shutting, handle[:3]), [call.arm], spread) for spread in (1, 1.3)]
-    stances = poses.compose(poses.invert(shutting), on_floor(np.vstack(shut)))
-    fits = actor.body.fits(actor.around, planar(stances))
-    fits &= actor.body.fits(actor.around.without([role]), planar(poses.compose(_change(actor, role, opening), stances)))
-    if not fits.any():
-        raise GiveUp
-    stances = rng.choice(planar(stances[fits]), OPTIONS)
-    swivel_rad, flipped = rng.triangular(-0.7, 0, 0.7, OPTIONS), rng.random((OPTIONS, 1)) < 0.5
+def _draw_stances(actor: Actor, call: Call) -> Base:
+    """Those before the shut leaf, moved with it to where it stands."""
+    role, shutting = call.target, _change(actor, call.target, 0)
+    handle = poses.apply(poses.compose(shutting, actor.pose(role)), actor.roles[role].handle[:3])
+    shut = np.vstack([draw_stances(actor, role, handle, [call.arm], spread) for spread in (1, 1.3)])
+    return planar(poses.compose(poses.invert(shutting), on_floor(shut)))
+
+
+def _draw_grips(actor: Actor, role: int, stances: Base) -> tuple[Pose, np.ndarray]:
+    """A grip of the handle from each stance, in its frame, and its cost."""
+    handle = poses.compose(actor.pose(role), actor.roles[role].handle)
+    swivel_rad, flipped = actor.rng.triangular(-0.7, 0, 0.7, OPTIONS), actor.rng.random((OPTIONS, 1)) < 0.5
     grips = poses.compose(np.where(flipped, poses.compose(handle, HALF_TURN), handle), turn((0, 1, 0), swivel_rad))
-    upside_down = poses.axes(grips)[:, 2, 0] > 0.5
-    return (
-        stances,
-        from_base(stances, backed(grips, -DEEPER_M)),
-        np.where(upside_down, np.inf, 0.3 * np.abs(swivel_rad)),
-    )
+    costs = np.where(poses.axes(grips)[:, 2, 0] > 0.5, np.inf, 0.3 * np.abs(swivel_rad))  # Not upside down.
+    return from_base(stances, backed(grips, -DEEPER_M)), costs
 
 
 def _change(actor: Actor, role: int, opening: float) -> Pose:

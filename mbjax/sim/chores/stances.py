@@ -26,6 +26,7 @@ from mbjax.sim.poses import Pose
 
 OPTIONS, STANCES = 384, 64
 SAFETY_M = 0.12  # Between a parked base and the furniture.
+HANDLE_ROOM_M = 0.15
 CARRYING_M = (1.0, 1.1)  # The height of a load's underside, which clears every counter.
 
 
@@ -121,6 +122,10 @@ def _stowing(actor: Actor, arms: list[int], leaving: tuple[int, ...]) -> Options
     back_m += 0.08 * (draw_m + rise_m == 0) * bool(leaving)
     left_m = back_m * sometimes(actor, -1, 1)
     goals, costs = {arm: home[arm] for arm in arms}, rise_m + back_m + np.abs(left_m) - draw_m
+    if any(
+        role < len(actor.cast.jointed) for role in leaving
+    ):  # Or a hand would catch the handle as the base sets off.
+        costs -= 2 * np.minimum(back_m, HANDLE_ROOM_M)
     for role in {actor.holding[arm] for arm in arms if arm in actor.holding}:
         own = arms_holding(actor, role)
         out_m, aside_m, heading_rad = rng.uniform((0, 0.05, -0.7), (0.25, 0.15, 0.7), (OPTIONS, 3)).T
