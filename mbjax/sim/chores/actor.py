@@ -1,12 +1,11 @@
 """The expert in one kitchen. Skills ask it what is where, and offer it ways to move, of which it takes the best."""
 
-import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Float
 
 from mbjax.core.arrays import take
 from mbjax.core.control import Failure
@@ -15,9 +14,10 @@ from mbjax.sim.assets import colliders
 from mbjax.sim.assets.colliders import Colliders
 from mbjax.sim.chores.body import KNOTS, LANES, Loads, Posture, body_of, hull
 from mbjax.sim.chores.cast import HANDS, Cast
-from mbjax.sim.chores.motion import Motion, Move, Options, cruise, eased
-from mbjax.sim.chores.planar import Base, blend_bases, blend_poses, from_base, on_floor, planar, stepped, wrapped
-from mbjax.sim.chores.surroundings import Floor, Surroundings
+from mbjax.sim.chores.motion import Motion, Move, Options, driving_s, eased
+from mbjax.sim.chores.planar import Base, blend_bases, blend_poses, from_base, on_floor, planar, wrapped
+from mbjax.sim.chores.surroundings import Surroundings
+from mbjax.sim.chores.ways import Ways
 from mbjax.sim.planning.plan import Phase
 from mbjax.sim.poses import Pose
 from mbjax.sim.robots.tool_control import ToolRobot
@@ -27,11 +27,7 @@ from mbjax.sim.scenes.scene import Configuration
 
 MAX_CHECKS = 16  # Of options for collisions, in each round of an attempt.
 LUCK = (0, 0.3, 1, 1, 3)  # The noise on their costs in each round.
-TURNING_MARGIN_M = 0.02
-NEAR_M, NEAR_RAD = 0.7, 0.9  # A base may go straight to a stance so close.
 JOINT_RAD_S, TOOL_RAD_PER_M = 1.6, 5.0
-# Ways out of a tight spot, as steps ahead and to the left, by direction and then by distance.
-EXITS = np.exp(1j * np.radians([180, 155, 205, 125, 235, 90, 270, 30, -30]))[:, None] * np.arange(0, 1.5, 0.06)
 
 Motions = Iterator[Motion]
 
@@ -61,18 +57,15 @@ class Actor:
     def look(self, now: Configuration) -> None:
         """Takes in the world, as it is after each motion."""
         self.now = now
-        parts = [
-            self._furniture,
-            *(shape.moved(pose) for shape, pose in zip(self.shapes, now.prop_poses, strict=False)),
-        ]
+        parts = [self._furniture, *map(Colliders.moved, self.shapes, now.prop_poses)]
         owners = np.repeat(np.arange(len(parts)) + NOTHING, [len(part.shape) for part in parts])
         self.around = Surroundings(colliders.join(parts), owners)
         self.posture = self.posture._replace(joints=np.append(np.zeros(3), now.joints[3:]))
         if len(set(self.holding.values())) < len(self.holding):  # Arms that squeeze stand short of their targets.
             squeezing = Move(Phase.CLOSE, tools=dict(enumerate(self.posture.tools[:, None])))
             self.posture = self.posture._replace(joints=self.body.reach(self.posture, [squeezing], 1)[0][0, 0, -1])
-        vars(self).pop("_floor", None)
         self.carried, self.loads = set().union(*map(self.contents, self.holding.values())), self._loads()
+        self.ways = Ways(self.body, self.around, self.posture, self.loads, self.carried, self.pace, self.rng)
 
     def hold(self, holding: Mapping[int, int]) -> None:
         """Notes which role each arm now has."""
@@ -124,39 +117,11 @@ class Actor:
             stances = np.tile(self.base, (len(costs), 1)) if stances is None else stances
             for option, path in itertools.islice(self._likely(moves, order, stances), MAX_CHECKS):
                 own = [move.option(option) for move in moves]
-                if self._is_clear(stances[option], own, path) and (way := self.way_to(stances[option])) is not None:
+                if self._is_clear(stances[option], own, path) and (way := self.ways.to(stances[option])) is not None:
                     parts = [self.drive(way), *map(self._make, own, path)]
                     yield Motion(*map(np.concatenate, zip(*parts, strict=True)))
                     return
         raise GiveUp
-
-    def way_to(self, goal: Base, wander_m: float = 0.0) -> Float[np.ndarray, "tick 3"] | None:
-        """The poses of a base that gets there without touching anything, by waypoints that are off by `wander_m`."""
-        start, distance_m = self.base, math.dist(self.base[:2], goal[:2])
-        if distance_m < 1e-4 and abs(wrapped(goal[2] - start[2])) < 1e-4:
-            return np.zeros((0, 3))
-        if distance_m < NEAR_M and abs(wrapped(goal[2] - start[2])) < NEAR_RAD and self._slides(start, goal):
-            return self._slide(start, goal, self.pace.cruise_m_s)
-        floor, radius_m = self._floor
-        leave, enter = (self._way_out(end) for end in (start, goal))
-        if leave is None or enter is None or (route := floor.route(self.rng, leave[:2], enter[:2], radius_m)) is None:
-            return None
-        if wander_m:
-            longer = np.insert(route, range(1, len(route)), (route[:-1] + route[1:]) / 2, axis=0)
-            longer[1:-1] += self.rng.uniform(-wander_m, wander_m, (len(longer) - 2, 2))
-            route = longer if floor.passable(longer[:-1], longer[1:], radius_m).all() else route
-        middle = cruise(route, (start[2], goal[2]), self.pace, self.robot.period_s, math.dist(enter[:2], goal[:2]))
-        last = self._slide(middle[-1] if len(middle) else leave, goal, self.pace.docking_m_s)
-        return np.vstack([self._slide(start, leave, self.pace.cruise_m_s), middle, last])
-
-    def way_to_turn(self) -> Float[np.ndarray, "tick 3"] | None:
-        """To the nearest spot with room to turn."""
-        spot = self._way_out(self.base)
-        return None if spot is None else self.way_to(spot)
-
-    def can_turn(self, bases: Base) -> Bool[np.ndarray, "*batch"]:
-        floor, radius_m = self._floor
-        return floor.room_m(bases[..., :2]) > radius_m
 
     def drive(self, bases: Float[np.ndarray, "tick 3"], phase: Phase = Phase.DRIVE) -> Motion:
         """Moves the base alone, unchecked."""
@@ -190,39 +155,13 @@ class Actor:
             posture = Posture(posture.base if move.base is None else move.base, _aimed(posture.tools, move), path[-1])
         return True
 
-    @functools.cached_property
-    def _floor(self) -> tuple[Floor, float]:
-        """With the room that the robot needs on it to turn."""
-        return self.around.floor(self.carried), self.body.radius_m(self.posture, self.loads) + TURNING_MARGIN_M
-
-    def _way_out(self, base: Base) -> Base | None:
-        """The nearest spot with room to turn that the base can slide to."""
-        exits = stepped(base, EXITS.real, EXITS.imag)
-        roomy = self.can_turn(exits)
-        ways = sorted((own.argmax(), way) for way, own in enumerate(roomy) if own.any())
-        return next((exits[way, step] for step, way in ways if self._slides(exits[way, step], base)), None)
-
-    def _slides(self, start: Base, end: Base) -> bool:
-        """Something that is too near at the end may be as near all the way, if the robot stands there now."""
-        start, end = (end, start) if end is self.base else (start, end)
-        move, posture = Move(Phase.DRIVE, end), self.posture._replace(base=start)
-        return self.body.is_clear(self.around, posture, move, np.zeros(0), self.loads, self.carried)
-
-    def _slide(self, start: Base, end: Base, speed_m_s: float) -> Float[np.ndarray, "tick 3"]:
-        return blend_bases(start, end, eased(self._driving_s(start, end, speed_m_s), self.robot.period_s))
-
-    def _driving_s(self, start: Base, end: Base, speed_m_s: float) -> float:
-        turn_rad = abs(wrapped(end[2] - start[2]))
-        arc_m = math.dist(start[:2], end[:2]) / np.sinc(turn_rad / 2 / np.pi)
-        return max(arc_m / speed_m_s, turn_rad / self.pace.turn_rad_s)
-
     def _make(self, move: Move, path: Float[np.ndarray, "knot joint"]) -> Motion:
         (base, tools, joints), pace, period_s = self.posture, self.pace, self.robot.period_s
         end, goals = base if move.base is None else move.base, _aimed(tools, move)
         turns_rad = 2 * np.arccos(np.abs((goals * tools)[:, 3:].sum(1)).clip(0, 1))
         tool_m = max(np.linalg.norm((goals - tools)[:, :3], axis=1).max(), turns_rad.max() / TOOL_RAD_PER_M)
         seconds = max(
-            self._driving_s(base, end, pace.docking_m_s if move.careful else pace.cruise_m_s),
+            driving_s(base, end, pace.docking_m_s if move.careful else pace.cruise_m_s, pace.turn_rad_s),
             tool_m / (pace.careful_m_s if move.careful else pace.tool_m_s),
             KNOTS * np.abs(np.diff(path, axis=0, prepend=joints[None])).max() / JOINT_RAD_S,
         )

@@ -25,7 +25,7 @@ def search(actor: Actor, call: Call) -> Motions:
     direction, off_rad = actor.rng.choice((-1, 1)), actor.rng.uniform(-WANDER_RAD, WANDER_RAD, 2)
     role, point = actor.roles[call.target], sight_point(actor, call.target)
     if not _sees(actor, call.target, actor.base[None], anyhow=True)[0]:
-        if (way := actor.way_to_turn()) is None:
+        if (way := actor.ways.to_turn()) is None:
             raise GiveUp
         yield actor.drive(way)
         turn_rad = (direction * (azimuth(point[:2] - actor.base[:2]) + off_rad[0] - actor.base[2])) % (2 * np.pi)
@@ -38,9 +38,9 @@ def search(actor: Actor, call: Call) -> Motions:
     back_m, aside_m = actor.rng.uniform((0, -0.8), (1.0, 0.8), (OPTIONS // 3, 2)).T
     spots = stepped(role.parking.astype(float), -back_m, aside_m)
     spots[:, 2] = azimuth(point[:2] - spots[:, :2]) + off_rad[1]
-    spots = spots[_sees(actor, call.target, spots) & actor.can_turn(spots)]
+    spots = spots[_sees(actor, call.target, spots) & actor.ways.can_turn(spots)]
     for spot in spots[np.linalg.norm((spots - actor.base)[:, :2], axis=1).argsort()[:4]]:
-        if (way := actor.way_to(spot, WANDER_M)) is not None:
+        if (way := actor.ways.to(spot, WANDER_M)) is not None:
             yield actor.drive(way)
             return
     raise GiveUp
@@ -52,7 +52,7 @@ def navigate(actor: Actor, call: Call, safety_m: float = SAFETY_M) -> Motions:
     parking = actor.roles[call.target].parking.astype(float)
     for back_m in (0, 0.06, 0.12, 0.25, 0.45, 0.7):
         goal = stepped(parking, SAFETY_M - safety_m - back_m, ARM_SHIFT_M * (2 * call.arm - 1))
-        if (way := actor.way_to(goal)) is not None:
+        if (way := actor.ways.to(goal)) is not None:
             yield actor.drive(way)
             return
     raise GiveUp

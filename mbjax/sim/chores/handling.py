@@ -36,6 +36,7 @@ from mbjax.sim.scenes.goals import NOTHING
 TRIES, EMPTY_GAP_M, LIFT_M = 3, 0.002, 0.025
 TILTS_RAD = np.radians([[15, -15, 35, -35], [55, -55, 75, -75]])  # From the vertical. Each row is searched apart.
 DEPTHS_M = np.array([0.01, 0, -0.011, -0.02])  # Past where a grasp was found.
+INSETS_M = (0.025, 0.055)  # From the edge of a surface, and from the wall of a container.
 DROP_M, PRESS_M = 0.008, 0.025
 HALF_TURN = turn(UP, np.pi)
 
@@ -138,7 +139,7 @@ def _release(actor: Actor, call: Call, highest_m: float) -> Motions:
 
 def _lowering(actor: Actor, call: Call, heights_m: np.ndarray) -> Options:
     role, rng, arms, half_m = call.target, actor.rng, arms_holding(actor, call.target), actor.roles[call.to].half_m
-    room_m = np.maximum(half_m[:2] - actor.roles[role].half_m[0] - 0.025, 0)
+    room_m = np.maximum(half_m[:2] - actor.roles[role].half_m[0] - INSETS_M[bool(_rim_m(actor, call.to))], 0)
     if actor.cast.names[call.to] in actor.cast.objects:
         x, y = 0.6 * room_m[:, None] * rng.uniform(-1, 1, (2, OPTIONS))
     else:  # Near the front, which is toward +y, and about one spot along it.

@@ -79,6 +79,12 @@ def follow(
     return joints, reached.all(0)
 
 
+def driving_s(start: Base, end: Base, speed_m_s: float, turn_rad_s: float) -> float:
+    """Along an arc."""
+    turn_rad = abs(math.remainder(end[2] - start[2], math.tau))
+    return max(math.dist(start[:2], end[:2]) / np.sinc(turn_rad / math.tau) / speed_m_s, turn_rad / turn_rad_s)
+
+
 def eased(seconds: float, period_s: float) -> Float[np.ndarray, " tick"]:
     """Shares of the way, at a steady speed that would take so long, with a ramp at each end."""
     if seconds < 1e-3:

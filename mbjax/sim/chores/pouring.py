@@ -40,14 +40,15 @@ def _pouring(actor: Actor, call: Call, angle_rad: float, hold_s: float) -> Optio
     # It tips toward `way`, which a roll of the wrist does best.
     heading_rad, off_rad = inward * rng.triangular(-0.8, 0.3, 1.1, OPTIONS), rng.triangular(-2, 0, 0.8, OPTIONS)
     off_rad, spin_rad = off_rad + sometimes(actor, -np.pi, np.pi), sometimes(actor, -1.5, 1.5)
-    way_rad, over_m = heading_rad + inward * (np.pi / 2 + off_rad), rng.uniform(0.035, 0.075, OPTIONS)
+    way_rad, over_m = heading_rad + inward * (np.pi / 2 + off_rad), rng.uniform(0.045, 0.085, OPTIONS)
     way = vectors(np.cos(way_rad), np.sin(way_rad), 0)
     upright = placed(np.zeros(3), stood_up(actor, call.target, heading_rad))
     clear_m, keys = max(2 * (own.half_m[2] - other.half_m[2]), 0) + 0.02, []
+    apart_m = rng.uniform(0.07, 0.2, OPTIONS)  # As it starts to tip.
     for share in TILTS:
         tipping = turn(np.cross(UP, way), share * angle_rad)
-        short_m = max(other.half_m[0] - SPILL_M, 0) + (1 - share) * (SPILL_M + 0.02)
-        aim = rim - short_m * way + vectors(0, 0, over_m + (1 - share) * clear_m)
+        short_m = max(other.half_m[0] - SPILL_M, 0) + (1 - share) * apart_m
+        aim = rim - short_m[:, None] * way + vectors(0, 0, over_m + (1 - share) * clear_m)
         spun = poses.compose(turn(UP, share * spin_rad), upright)  # It may turn about its own axis as it tips.
         lip = poses.apply(poses.compose(spun, own.pose), (0, 0, own.half_m[2])) + own.half_m[0] * way
         tipped = placed(aim - poses.apply(tipping, lip), poses.compose(tipping, spun))
@@ -56,7 +57,9 @@ def _pouring(actor: Actor, call: Call, angle_rad: float, hold_s: float) -> Optio
         Move(Phase.PREPLACE, tools=keys[0] | offering),
         *(Move(Phase.POUR, tools=key, wait_s=hold_s * (key is keys[-1])) for key in (*keys[1:], *keys[-2::-1])),
     ]
-    return Options(moves, effort(actor, stances) + 0.1 * (np.abs(off_rad) + np.abs(spin_rad)), stances)
+    return Options(
+        moves, effort(actor, stances) + 0.1 * (np.abs(off_rad) + np.abs(spin_rad)) - apart_m - 2 * over_m, stances
+    )
 
 
 def _offering(actor: Actor, call: Call) -> tuple[Base, dict[int, Pose], Pose]:

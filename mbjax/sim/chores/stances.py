@@ -122,10 +122,8 @@ def _stowing(actor: Actor, arms: list[int], leaving: tuple[int, ...]) -> Options
     back_m += 0.08 * (draw_m + rise_m == 0) * bool(leaving)
     left_m = back_m * sometimes(actor, -1, 1)
     goals, costs = {arm: home[arm] for arm in arms}, rise_m + back_m + np.abs(left_m) - draw_m
-    if any(
-        role < len(actor.cast.jointed) for role in leaving
-    ):  # Or a hand would catch the handle as the base sets off.
-        costs -= 2 * np.minimum(back_m, HANDLE_ROOM_M)
+    if any(role < len(actor.cast.jointed) for role in leaving):
+        costs -= 2 * np.minimum(back_m, HANDLE_ROOM_M)  # Or a hand would catch the handle as the base sets off.
     for role in {actor.holding[arm] for arm in arms if arm in actor.holding}:
         own = arms_holding(actor, role)
         out_m, aside_m, heading_rad = rng.uniform((0, 0.05, -0.7), (0.25, 0.15, 0.7), (OPTIONS, 3)).T

@@ -28,7 +28,7 @@ class Step:
     to: str | None = None
     arm: Side | None = None  # None takes the skill's own.
     say: str | None = None  # In place of the skill's own sentence.
-    options: dict[str, float] = dataclasses.field(default_factory=dict)
+    options: dict[str, Annotated[float, pydantic.Field(ge=0, le=360)]] = dataclasses.field(default_factory=dict)
 
 
 @record

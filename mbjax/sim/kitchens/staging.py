@@ -11,6 +11,7 @@ from mbjax.sim.chores.cast import CHAIR, HANDS, Cast
 from mbjax.sim.chores.handling import HALF_TURN, grasps_of
 from mbjax.sim.chores.planar import azimuth, shift, stepped
 from mbjax.sim.chores.stances import SAFETY_M
+from mbjax.sim.houses.boxes import Span
 from mbjax.sim.houses.draws import between, pick
 from mbjax.sim.kitchens.placements import PLACEMENTS, Place
 from mbjax.sim.kitchens.plans import Kitchen
@@ -21,7 +22,7 @@ from mbjax.sim.scenes.placement import Placer, Spots
 OPENED = {"drawer": (0.25, 0.33), "door": (1.1, 1.4), "flap": (1.3, 1.35)}
 REACH_M = 0.15  # Objects start with their near side within this of a surface's front.
 TALLEST_M, GAP_M, LEEWAY_M = 0.4, 0.08, 0.05
-CHAIR_KG, LANDMARK_M = 4.0, 0.85
+CHAIR_KG, LANDMARK_M, HAND_M = 4.0, 0.85, 0.14
 
 
 class Staged(NamedTuple):
@@ -35,7 +36,7 @@ class Staging:
         self.rng, self.kitchen, self.cast, config = rng, kitchen, cast, cast.config
         self.places: dict[str, Place] = {}
         self.objects: dict[str, Staged] = {}
-        self.placers: dict[int, Placer] = {}
+        self._placers: dict[int, Placer] = {}
         for role in cast.names:
             if role in config.places:
                 self.places[role] = self._choose(pick(rng, config.places[role]))
@@ -82,6 +83,17 @@ class Staging:
         riding = poses.compose(poses.invert(mechanism.leaf.pose), volume)
         return role._replace(carrier=number, pose=riding) if mechanism.slides else role
 
+    def put(self, rng: np.random.Generator, item: Item, place: Place, gap_m: float, depth_m: Span) -> poses.Pose | None:
+        """A free spot, within so far of the front. Inside furniture it leaves a hand room by the walls."""
+        surface = place.surface
+
+        def allowed(spots: Spots) -> np.ndarray:
+            x, y, _ = poses.apply(poses.invert(surface.pose), spots).T
+            roomy = (np.abs(x) < max(surface.half_m[0] - HAND_M, 0.02)) | (place.mechanism is None)
+            return (depth_m[0] < surface.half_m[1] - y) & (surface.half_m[1] - y < depth_m[1]) & roomy
+
+        return self._placers.setdefault(id(place), Placer(surface)).place(rng, item.asset, gap_m, allowed)
+
     def _choose(self, placement: str) -> Place:
         """One that is not taken. A counter that is named for what is under it goes with that, if it has a role."""
         taken = [*self.places.values(), *(staged.place for staged in self.objects.values())]
@@ -104,15 +116,7 @@ class Staging:
         if item.category == CHAIR:
             askew = poses.upright((0, 0, -item.asset.bounds[0, 2]), between(self.rng, -0.1, 0.1))
             return Staged(item, poses.compose(poses.compose(surface.pose, askew), HALF_TURN), place)
-
-        def in_reach(spots: Spots) -> np.ndarray:
-            x, y, _ = poses.apply(poses.invert(surface.pose), spots).T
-            roomy = np.abs(x) < max(surface.half_m[0] - 0.14, 0.02)
-            return (surface.half_m[1] - y < item.asset.radius_m + REACH_M) & (roomy | (place.mechanism is None))
-
-        if (
-            pose := self.placers.setdefault(id(place), Placer(surface)).place(self.rng, item.asset, GAP_M, in_reach)
-        ) is None:
+        if (pose := self.put(self.rng, item, place, GAP_M, (0, item.asset.radius_m + REACH_M))) is None:
             raise Rejected("no_room_for_objects")
         if place.mechanism and place.mechanism.slides:
             pose[:3] += (self.leaf_pose(on) - place.mechanism.leaf.pose)[:3]

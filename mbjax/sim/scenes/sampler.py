@@ -35,6 +35,7 @@ ADVICE = {
     "not_visible": "lower CameraConfig.min_share",
     "not_in_view": "check the cell's cameras with `mbjax cell`, or set CameraConfig.min_share = 0",
     "no_room_on_table": "check that the cell's table is within reach, or ask for fewer or smaller objects",
+    "too_much_clutter": "lower ObjectsConfig.decor",
     "ambiguous": "the objects are too alike to be told apart in words",
 }
 
