@@ -37,7 +37,7 @@ TRIES, EMPTY_GAP_M, LIFT_M = 3, 0.002, 0.025
 TILTS_RAD = np.radians([[15, -15, 35, -35], [55, -55, 75, -75]])  # From the vertical. Each row is searched apart.
 DEPTHS_M = np.array([0.01, 0, -0.011, -0.02])  # Past where a grasp was found.
 INSETS_M = (0.025, 0.055)  # From the edge of a surface, and from the wall of a container.
-DROP_M, PRESS_M = 0.008, 0.025
+DROP_M, PRESS_M, OVER_RIM_M = 0.008, 0.025, 0.05
 HALF_TURN = turn(UP, np.pi)
 
 
@@ -134,7 +134,8 @@ def _release(actor: Actor, call: Call, highest_m: float) -> Motions:
         apart_m = np.linspace(3, 1.2, 8) * PRESS_M
         tools = {arm: poses.compose(shift(y=(1 - 2 * arm) * apart_m), actor.posture.tools[arm]) for arm in arms}
         yield from actor.attempt(lambda: Options([Move(Phase.OPEN, None, tools, touching=(role,))], -apart_m))
-    yield from stow(actor, arms, leaving=(role,))
+    rim_m = actor.volume(call.to)[2] + actor.roles[call.to].half_m[2]
+    yield from stow(actor, arms, (role,), (rim_m + OVER_RIM_M) * bool(_rim_m(actor, call.to)))
 
 
 def _lowering(actor: Actor, call: Call, heights_m: np.ndarray) -> Options:

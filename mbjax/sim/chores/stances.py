@@ -103,9 +103,12 @@ def _steadied(actor: Actor, role: int) -> Pose:
     return pose if (actor.shapes[role].shape == Shape.SPHERE).any() else righted(pose)
 
 
-def stow(actor: Actor, arms: list[int], leaving: tuple[int, ...] = ()) -> Motions:
-    """Brings hands home, and what they hold before the chest. They first draw back from the roles in `leaving`."""
-    yield from actor.attempt(lambda: _stowing(actor, arms, leaving))
+def stow(actor: Actor, arms: list[int], leaving: tuple[int, ...] = (), over_m: float = 0.0) -> Motions:
+    """Brings hands home, and what they hold before the chest.
+
+    They first draw back from the roles in `leaving`, and if they can, rise to the height `over_m`.
+    """
+    yield from actor.attempt(lambda: _stowing(actor, arms, leaving, over_m))
 
 
 def approaching(actor: Actor, stances: Base, first: Move, rest: list[Move], costs: np.ndarray) -> Options:
@@ -115,13 +118,14 @@ def approaching(actor: Actor, stances: Base, first: Move, rest: list[Move], cost
     return Options([first, Move(first.phase, stances), *rest], costs + effort(actor, starts) + back_m, starts)
 
 
-def _stowing(actor: Actor, arms: list[int], leaving: tuple[int, ...]) -> Options:
+def _stowing(actor: Actor, arms: list[int], leaving: tuple[int, ...], over_m: float) -> Options:
     rng, tools, home = actor.rng, actor.posture.tools, actor.body.home.tools
     rise_m, back_m = sometimes(actor, 0.01, 0.25), sometimes(actor, 0.05, 0.6)
     draw_m = sometimes(actor, 0.02, 0.1) * bool(leaving)
     back_m += 0.08 * (draw_m + rise_m == 0) * bool(leaving)
     left_m = back_m * sometimes(actor, -1, 1)
     goals, costs = {arm: home[arm] for arm in arms}, rise_m + back_m + np.abs(left_m) - draw_m
+    costs += 4 * np.maximum(over_m - tools[arms[0], 2] - rise_m, 0)
     if any(role < len(actor.cast.jointed) for role in leaving):
         costs -= 2 * np.minimum(back_m, HANDLE_ROOM_M)  # Or a hand would catch the handle as the base sets off.
     for role in {actor.holding[arm] for arm in arms if arm in actor.holding}:
