@@ -125,6 +125,15 @@ def test_random_rules_become_tables_with_the_same_truth():
             assert satisfied == holds(rule, {name: sign > 0 for name, sign in zip(names, signs, strict=True)})
 
 
+def test_the_documented_chore_and_skill_pass_the_checks(tmp_path):
+    page = (PRESETS.parents[1] / "docs/kitchens.md").read_text()
+    for language, name in (("gin", "own.gin"), ("python", "own.py")):
+        (tmp_path / name).write_text(page.split(f"```{language}\n")[1].split("```")[0])
+    assert Chore(mbjax.data_config(str(tmp_path / "own.gin")).sim.kitchen).acts[-1].call.arm == 0
+    assert mbjax.load_tasks(tmp_path / "own.py") == ["show"]
+    del registry.SKILLS["show"]
+
+
 def test_a_file_may_add_a_skill(tmp_path):
     (tmp_path / "skills.py").write_text(
         "from mbjax.sim.chores.registry import skill\n"

@@ -8,7 +8,7 @@ import mbjax
 from mbjax.core.arrays import take
 from mbjax.sim import poses
 from mbjax.sim.assets.things import Thing, placed_colliders
-from mbjax.sim.chores.actor import Actor
+from mbjax.sim.chores.actor import Actor, GiveUp
 from mbjax.sim.chores.chore import Chore
 from mbjax.sim.chores.planar import blend_bases, on_floor
 from mbjax.sim.chores.surroundings import Floor
@@ -107,6 +107,18 @@ def test_the_first_turn_of_a_search_is_the_same_wherever_the_target_is(simulator
         np.testing.assert_allclose(left, right, atol=1e-9)
         directions.add(np.sign(left[-1, 2] - left[0, 2]))
     assert directions == {-1, 1}
+
+
+@pytest.mark.slow
+def test_the_expert_gives_up_on_what_has_no_grasp():
+    too_wide = "KitchenConfig.objects = {'object': {'categories': ['tissue box'], 'on': 'table'}}"
+    simulator = Simulator(mbjax.data_config("kitchen/anubis/pick_up", too_wide).sim)
+    chore, layout = (
+        Chore(simulator.config.kitchen),
+        simulator.lay_out([simulator.sampler.draw(Split.TRAIN, 0, 0).scene]),
+    )
+    with pytest.raises(GiveUp):
+        next(chore.acts[0].skill.run(Actor(simulator.robot, chore.cast, take(layout, 0)), chore.acts[0].call))
 
 
 def test_a_route_goes_round_an_island_or_is_refused():

@@ -78,9 +78,8 @@ class Cast:
                 )
             if on in HANDS and "pickup" not in build_item(category, 0).uses:
                 raise InputError(f"{where} cannot start in a hand, since a {category} does not fit one.")
-        if on in objects and not all(
-            name != CHAIR and "receptacle" in CATEGORIES[name].uses for name in objects[on].categories
-        ):
+        holders = objects[on].categories if on in objects else ()
+        if any(name == CHAIR or "receptacle" not in CATEGORIES[name].uses for name in holders):
             raise InputError(f"{where} starts in {on!r}, which is not a receptacle.")
 
     def _check_placement(self, name: str, where: str, others: Collection[str] = ()) -> None:

@@ -156,11 +156,8 @@ class Chore:
             raise InputError(f"{where} has the unknown predicate {name!r}. {suggest(name, PREDICATES)}")
         if len(roles) != len(kinds := PREDICATES[name].takes):
             raise InputError(f"{where} gives `{name}` {len(roles)} roles, and it takes {len(kinds)}.")
-        first, second, *_ = (
-            *(self.cast.number(*pair, f"`{name}` in {where}") for pair in zip(roles, kinds, strict=True)),
-            0,
-            0,
-        )
+        numbers = [self.cast.number(*pair, f"`{name}` in {where}") for pair in zip(roles, kinds, strict=True)]
+        first, second = [*numbers, 0, 0][:2]
         if (condition := (list(PREDICATES).index(name), first, second)) not in self._conditions:
             self._conditions.append(condition)
         if len(self._conditions) > MAX_CONDITIONS:

@@ -27,7 +27,9 @@ class Surroundings:
     ) -> Float[np.ndarray, "*batch"]:
         """Around each set of spheres, up to `NEAR_M`. It leaves out the props that are numbered in `without`."""
         flat, reach_m = points.reshape(-1, 3), np.max(radius_m) + NEAR_M
-        near = ((self.low < flat.max(0) + reach_m) & (self.high > flat.min(0) - reach_m)).all(1) & self._but(without)
+        near = (
+            (self.low < flat.max(0, initial=-np.inf) + reach_m) & (self.high > flat.min(0, initial=np.inf) - reach_m)
+        ).all(1) & self._but(without)
         gaps_m = take(self.colliders, near).distances(flat.astype(np.float32)).min(0, initial=np.inf)
         return (gaps_m.reshape(points.shape[:-1]) - radius_m).min(-1, initial=NEAR_M)
 

@@ -10,6 +10,7 @@ from mbjax.sim.kitchens.placements import LAYOUTS, LayoutName
 
 Names = Annotated[tuple[str, ...], pydantic.Field(min_length=1)]
 Rule = list[Any]  # A predicate's name and its roles, or `all`, `any` or `not` and further rules.
+Speed = Annotated[float, pydantic.Field(ge=0.01, le=0.6)]
 Side = Literal["left", "right"]
 
 
@@ -43,11 +44,11 @@ class ChoreConfig:
 
 @record
 class PaceConfig:
-    cruise_m_s: Annotated[Positive, pydantic.Field(le=0.6)] = 0.15
-    docking_m_s: Annotated[Positive, pydantic.Field(le=0.6)] = 0.1  # At the end of a route.
-    turn_rad_s: Annotated[Positive, pydantic.Field(le=1.5)] = 0.463
-    tool_m_s: Positive = 0.25
-    careful_m_s: Positive = 0.1
+    cruise_m_s: Speed = 0.15
+    docking_m_s: Speed = 0.1  # At the end of a route.
+    turn_rad_s: Annotated[float, pydantic.Field(ge=0.05, le=1.5)] = 0.463
+    tool_m_s: Speed = 0.25
+    careful_m_s: Speed = 0.1
 
 
 @record

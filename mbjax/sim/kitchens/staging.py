@@ -139,5 +139,6 @@ def _volume(item: Item) -> tuple[poses.Pose, np.ndarray]:
 
 def _level_grasp(item: Item) -> poses.Pose:
     """Around the object, by a hand that is nearly level with its camera on top."""
-    grasps = grasps_of(item.asset.colliders)
+    if not len(grasps := grasps_of(item.asset.colliders)):
+        raise Rejected("no_grasp")
     return grasps[(poses.axes(grasps)[:, 2, 0] + 8 * np.linalg.norm(grasps[:, :2], axis=1)).argmin()]
