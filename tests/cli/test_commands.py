@@ -58,6 +58,7 @@ def test_generate_inspect_and_replay_without_images(command, tmp_path):
     assert command("replay", tmp_path / "a b", "--backend", "c") == {"episodes": 2, "success": 1, "failures": {}}
 
 
+@pytest.mark.slow
 def test_train_takes_several_data_sets(command, run, dataset, tmp_path):
     result = command(
         "train", run / "settings.json", "--data", dataset.folder, dataset.folder, "--out", tmp_path, "--steps", 3

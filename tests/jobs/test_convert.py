@@ -45,6 +45,7 @@ def assert_cameras_agree(baked, episode, step):
     return sum((view.props == 0).sum() for name, view in views.items() if name != "wrist")
 
 
+@pytest.mark.slow
 def test_another_outside_camera_is_stored_everywhere(dataset, tmp_path):
     mbjax.convert(dataset.folder, tmp_path, changed(dataset, "CameraConfig.outside = 'free'"))
     baked = mbjax.Dataset(tmp_path)

@@ -21,6 +21,7 @@ def changed(dataset, *overrides):
     return mbjax.data_config(str(dataset.folder / "settings.json"), *overrides)
 
 
+@pytest.mark.slow
 def test_scenes_do_not_depend_on_the_block_size(house_dataset, tmp_path):
     starts = {8: [tree_digest(episode.scene) for episode in house_dataset]}
     for size in (1, 3):
@@ -43,6 +44,7 @@ def test_extending_a_data_set_equals_making_it_at_once(dataset, data_config, tmp
     assert mbjax.Dataset(tmp_path).manifest.digest == dataset.manifest.digest
 
 
+@pytest.mark.slow
 def test_a_killed_job_resumes_to_the_same_data(house_dataset, tmp_path):
     arguments = ["generate", str(house_dataset.folder / "settings.json"), "--out", str(tmp_path), "--episodes", "9"]
     environment = os.environ | {"JAX_NUM_CPU_DEVICES": "2"}  # As here, so that it finds our compiled programs.
@@ -63,6 +65,7 @@ def test_scenes_that_were_redrawn_are_counted(place_dataset, make_simulator, dra
     assert tally.redrawn == sum((item.redrawn for item in drawn), collections.Counter()) != {}
 
 
+@pytest.mark.slow
 def test_overflowing_worlds_are_dropped_and_counted(dataset, tmp_path):
     config = changed(dataset, "PhysicsConfig.max_contacts = 22")
     mbjax.generate(config, tmp_path, 5, images=False)

@@ -38,6 +38,7 @@ def test_episodes_also_work_with_the_makers_robot(robots, door_dataset, capsys):
     assert json.loads(capsys.readouterr().out) == {"episodes": 3, "success": 1, "failures": {}}
 
 
+@pytest.mark.slow
 def test_training_and_evaluation_show_a_policy_the_same_warped_head_picture(
     door_dataset, door_simulator, stored_scene, exported
 ):
@@ -68,6 +69,7 @@ def test_training_and_evaluation_show_a_policy_the_same_warped_head_picture(
             assert np.abs(observation.images[name].astype(int) - trained_on.images[name]).mean() < 5  # JPEG's loss.
 
 
+@pytest.mark.slow
 def test_a_trained_policy_is_exported_and_evaluated(exported, door_dataset, small_config):
     assert mbjax.load_policy(exported).embodiment == door_dataset.embodiment
     assert "| 19 | `torso_1` |" in (exported / "README.md").read_text()
@@ -75,6 +77,7 @@ def test_a_trained_policy_is_exported_and_evaluated(exported, door_dataset, smal
     assert (score.episodes, score.failures) == (3, {"goal_not_met": 3})
 
 
+@pytest.mark.slow
 def test_a_policy_is_refused_on_the_other_robot(run, exported, small_config):
     with pytest.raises(mbjax.InputError, match="robot is 'fr3' in the policy but 'rby1' in the config"):
         mbjax.evaluate(run, small_config("rby1/door"), 1)
@@ -82,6 +85,7 @@ def test_a_policy_is_refused_on_the_other_robot(run, exported, small_config):
         mbjax.evaluate(exported, small_config("fr3/pick"), 1)
 
 
+@pytest.mark.slow
 def test_a_policy_is_refused_where_the_base_is_commanded_in_another_frame(exported, small_config):
     with pytest.raises(mbjax.InputError, match="'base_x' in the policy but 'base_forward' in the config"):
         mbjax.evaluate(exported, small_config("rby1/door", "SimConfig.base_frame = 'robot'"), 1)
