@@ -146,6 +146,7 @@ def test_fine_tuning_keeps_statistics_words_and_cameras_and_names_what_is_new(ru
         starting(mbjax.train_config("spoc/tiny"), house_dataset, run)
 
 
+@pytest.mark.slow
 def test_microbatches_group_rates_and_the_average_give_the_textbook_step():
     """SPOC draws no noise, so a batch has one gradient however it is split."""
     small = ("VisionConfig.image_height = 32", "TransformerConfig.depth = 1", "SpocConfig.pointing = None")

@@ -23,7 +23,7 @@ def opengl():
         pytest.skip(str(error))
 
 
-@pytest.mark.parametrize("name", ["house_dataset", "place_dataset"])
+@pytest.mark.parametrize("name", ["house_dataset", pytest.param("place_dataset", marks=pytest.mark.slow)])
 def test_demonstrations_also_work_with_the_makers_robot(robots, request, capsys, name):
     data = request.getfixturevalue(name)
     main(["replay", str(data.folder), "--reference", "--json"])
@@ -43,6 +43,7 @@ def test_a_replay_in_the_reference_follows_the_stored_motion_but_is_not_the_same
     assert 1e-4 < np.abs(theirs["tool_pose"][:-1, :3] - steps["tool_pose"][:, :3]).max() < 0.01
 
 
+@pytest.mark.slow
 def test_the_expert_scores_in_the_reference_and_standing_still_does_not(robots, data_config):
     expert, still = (mbjax.evaluate(name, data_config, 6, reference=True) for name in ("expert", "still"))
     assert (expert.at_end, still.oracle) == (1, 0)

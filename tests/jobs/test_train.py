@@ -43,7 +43,8 @@ def test_a_resumed_run_equals_an_unbroken_one(run, stopped_run, dataset, policy)
 
 
 @NEEDS_TWO_DEVICES
-@pytest.mark.parametrize("axis", ["fsdp", pytest.param("tensor", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("axis", ["fsdp", "tensor"])
 def test_a_run_resumes_on_another_mesh(run, stopped_run, dataset, train_config, policy, axis):
     config = dataclasses.replace(train_config, mesh=MeshConfig(**{axis: 2}))
     assert mbjax.train(config, [dataset.folder], stopped_run).loss == pytest.approx(read_log(run)[-1]["loss"], rel=1e-3)

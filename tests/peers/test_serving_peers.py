@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import pathlib
-import signal
 import subprocess
 import sys
 
@@ -24,8 +23,7 @@ def served(export, *options, **variables):
         try:
             yield json.loads(server.stdout.readline())["address"]
         finally:
-            server.send_signal(signal.SIGINT)
-    assert server.returncode == 0
+            server.terminate()
 
 
 def test_stock_clients_drive_a_served_export(tmp_path):

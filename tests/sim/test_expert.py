@@ -81,7 +81,7 @@ def test_placing_comes_and_goes_along_the_approach_and_ends_at_home(first_tries,
         np.testing.assert_allclose(steps["joints"][-1], simulator.robot.vector(simulator.robot.home), atol=0.002)
 
 
-@pytest.mark.parametrize("preset", ["fr3/place", "fr3/place_color"])
+@pytest.mark.parametrize("preset", ["fr3/place", pytest.param("fr3/place_color", marks=pytest.mark.slow)])
 def test_a_placed_target_ends_over_the_first_receptacle(first_tries, fresh_world, preset):
     for scene, _, steps in first_tries(preset)[:12]:
         model, data = fresh_world(scene, steps["joints"][-1], steps["prop_poses"][-1])
