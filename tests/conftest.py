@@ -56,6 +56,13 @@ def shared_parts():
         yield
 
 
+@pytest.fixture(scope="module", autouse=True)
+def room_for_programs():
+    """Each compiled program takes memory maps, of which Linux allows a process 65,530. One more is a crash."""
+    if (maps := pathlib.Path("/proc/self/maps")).exists() and maps.read_bytes().count(b"\n") > 45_000:
+        jax.clear_caches()
+
+
 @pytest.fixture(scope="session")
 def storage():
     """A stand-in for Cloud Storage. Subprocesses reach it too."""

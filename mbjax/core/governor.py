@@ -19,7 +19,7 @@ RATE_TOLERANCE = 0.02  # DROID's 15 Hz is the paper's 66 ms.
 def require_fit(policy: Embodiment, robot: Embodiment, optional: Collection[str], theirs: str) -> None:
     """Refuses a robot that means anything else by a value. Joint limits and the sizes of pictures may differ."""
     wanted = set(policy.camera_names) - (set(optional) - set(robot.camera_names))
-    if wanted - set(robot.camera_names):
+    if wanted - set(robot.camera_names) and policy.robot == robot.robot:
         raise InputError(f"The policy has the cameras {sorted(wanted)}, and {theirs} {sorted(robot.camera_names)}.")
     positions = {item.name for item in robot.action if item.meaning == "joint_position"}
     near = abs(policy.period_s / robot.period_s - 1) <= RATE_TOLERANCE

@@ -67,7 +67,7 @@ def changed(side, place, **fields):
         (changed("action", 7, high=1), "255"),
         (changed("cameras", 0, name="side"), "side"),
         (dataclasses.replace(FR3, period_s=0.2), "period_s"),
-        (dataclasses.replace(FR3, robot="ur5"), "ur5"),
+        (dataclasses.replace(FR3, robot="ur5", cameras=()), "ur5"),
     ],
 )
 def test_a_robot_that_means_anything_else_is_refused(robot, named):
