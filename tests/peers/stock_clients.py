@@ -32,7 +32,7 @@ chunk = [broker.infer(request | meaning)["actions"] for _ in range(4)]
 from_padded = client.infer(request | padded | meaning | {"reset": True})["actions"][:4]
 
 with connect(molmospaces, compression=None, max_size=None) as connection:
-    name = msgpack_numpy.unpackb(connection.recv())["model_name"]
+    assert "model_name" in msgpack_numpy.unpackb(connection.recv())
     joints = {"arm": state[:7], "gripper": state[[7, 7]]}
     connection.send(msgpack_numpy.packb({"anything": np.array([{}], object)}))
     errors.append(connection.recv())
@@ -40,5 +40,10 @@ with connect(molmospaces, compression=None, max_size=None) as connection:
     step = msgpack_numpy.unpackb(connection.recv())
 
 np.savez(
-    outputs, chunk=chunk, from_padded=from_padded, step=np.r_[step["arm"], step["gripper"]], errors=errors, name=name
+    outputs,
+    chunk=chunk,
+    from_padded=from_padded,
+    step=np.r_[step["arm"], step["gripper"]],
+    errors=errors,
+    padded=list(padded.values()),
 )

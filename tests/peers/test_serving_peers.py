@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import numpy as np
+from PIL import Image
 from support import peers
 
 import mbjax
@@ -40,9 +41,12 @@ def test_stock_clients_drive_a_served_export(tmp_path):
         subprocess.run(command, check=True)
 
     theirs, policy = np.load(tmp_path / "out.npz"), mbjax.load_policy(export)
-    expected = Governor(policy.embodiment, policy.embodiment).chunk(observation.state, policy.sample(observation))
+    governor = Governor(policy.embodiment, policy.embodiment)
+    inside = [np.asarray(Image.fromarray(frame[37:186]).resize((96, 64), Image.BILINEAR)) for frame in theirs["padded"]]
+    unpadded = observation._replace(images=dict(zip(("outside", "wrist"), inside, strict=True)))
+    expected, blurred = (governor.chunk(own.state, policy.sample(own)) for own in (observation, unpadded))
     np.testing.assert_allclose(theirs["chunk"] * ([1] * 7 + [255]), expected[:4], atol=1e-4)
     np.testing.assert_allclose(theirs["step"], expected[0], atol=1e-4)
-    np.testing.assert_allclose(theirs["from_padded"][:, :7], expected[:4, :7], atol=0.02)  # Resized twice.
+    np.testing.assert_allclose(theirs["from_padded"][:, :7], blurred[:4, :7], atol=1e-4)
     causes = "joint velocities", "shape (7,), not (8,)", "pickles"
     assert all(cause in error for cause, error in zip(causes, theirs["errors"], strict=True))
