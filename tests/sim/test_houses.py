@@ -12,7 +12,7 @@ from mbjax.sim.assets import colliders, meshes, textures
 from mbjax.sim.houses import catalog, doors
 from mbjax.sim.houses.build import build_house
 from mbjax.sim.houses.finishes import FINISHES, PICTURE_FINISHES, draw_material
-from mbjax.sim.houses.house import MechanismKind
+from mbjax.sim.houses.house import HouseMechanismKind
 
 VARIANTS = range(15)
 SEEDS = range(24)
@@ -212,7 +212,7 @@ def test_an_open_gripper_fits_around_every_handle(seed):
 
 
 def test_mechanisms_are_common_and_open_towards_free_floor():
-    roomy, hands = {kind: [] for kind in typing.get_args(MechanismKind)}, set()
+    roomy, hands = {kind: [] for kind in typing.get_args(HouseMechanismKind)}, set()
     for house in map(house_of, SEEDS):
         solids = extents(solids_of(house))
         assert len(house.mechanisms) <= 30

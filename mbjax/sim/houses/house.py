@@ -10,7 +10,8 @@ from mbjax.sim import poses
 from mbjax.sim.assets.asset import Asset
 from mbjax.sim.poses import Pose
 
-MechanismKind = Literal["cabinet", "drawer", "oven", "dishwasher", "door", "fridge", "microwave", "wall_cabinet"]
+HouseMechanismKind = Literal["cabinet", "drawer", "oven", "dishwasher", "door"]
+MechanismKind = Literal[HouseMechanismKind, "fridge", "microwave", "wall_cabinet"]  # With those of kitchens alone.
 
 
 class Fixture(NamedTuple):
