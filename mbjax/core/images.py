@@ -58,9 +58,10 @@ def same_shape(size: Sequence[int], other: Sequence[int]) -> bool:
 
 
 def _without_bars(frame: np.ndarray) -> np.ndarray:
-    """Padding is pure black, and as thick on both sides."""
+    """Padding is pure black, and as thick on both sides, to within a pixel."""
     for axis in (0, 1):
         lit = frame.max(axis=1 - axis).max(axis=1) > 0
-        bar = min(lit.argmax(), lit[::-1].argmax())
-        frame = frame.take(range(bar, len(lit) - bar), axis)
+        bars = np.array([lit.argmax(), lit[::-1].argmax()])
+        before, after = np.minimum(bars, bars.min() + 1)
+        frame = frame.take(range(before, len(lit) - after), axis)
     return frame

@@ -34,7 +34,7 @@ def test_frames_that_are_already_scaled_are_refused():
 
 def test_a_frame_must_have_the_real_cameras_shape_even_if_training_stretched_it():
     camera, frame = Camera(name="side", width=64, height=32, real_size=(640, 480)), np.full((240, 320, 3), 9, np.uint8)
-    for given in (frame, np.pad(frame, ((40, 40), (0, 0), (0, 0))), frame[:32, :64]):
+    for given in (frame, np.pad(frame, ((40, 41), (0, 0), (0, 0))), frame[:32, :64]):
         np.testing.assert_array_equal(fit_frame(camera, given), frame[:32, :64])
     with pytest.raises(InputError, match="320 x 160 pixels, and the policy was trained on 640 x 480"):
         fit_frame(camera, frame[:160])
