@@ -53,7 +53,7 @@ class Session:
 
     def _read_step(self, message: Message) -> int:
         """Step 0 forgets all that came before."""
-        if message.get("reset") is True:
+        if isinstance(reset := message.get("reset"), bool | np.bool_) and reset:
             return 0
         if self._policy.sight.remembers and not self._layout.stepwise and "step" not in message:
             raise InputError(
