@@ -15,6 +15,7 @@ from mbjax.core.config import Count, Positive, from_plain, record
 from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import Observation
 from mbjax.core.errors import InputError
+from mbjax.core.memory import reuse_freed_memory
 from mbjax.core.sight import SightConfig
 from mbjax.wire.layouts import Actions
 from mbjax.wire.messages import Message, ProtocolName, pack, unpack
@@ -76,6 +77,7 @@ class Link:
 
     def __init__(self, remote: Remote, robot: Embodiment | None = None) -> None:
         """A server that does not describe itself is taken to be made for `robot`, or else refused."""
+        reuse_freed_memory()
         self.remote, headers = remote, {"Authorization": f"Api-Key {remote.api_key}"} if remote.api_key else None
         try:
             opening = connect(

@@ -17,6 +17,7 @@ from websockets.sync.server import ServerConnection, serve
 from mbjax.core.config import Count, Positive, record
 from mbjax.core.errors import InputError
 from mbjax.core.governor import MAX_STEP_RAD
+from mbjax.core.memory import reuse_freed_memory
 from mbjax.wire.messages import Message, ProtocolName, pack, unpack
 
 Answer = Callable[[Message], Message]
@@ -39,6 +40,10 @@ class ServeConfig:
     max_request_mb: Count = 32
 
 
+class _Connection(ServerConnection):
+    recv_bufsize = 2**21  # A whole request at once, where the default would take twenty turns.
+
+
 class Server:
     """Holds its port from the start, but refuses connections until it is told to `listen`."""
 
@@ -58,6 +63,7 @@ class Server:
             logger.warning("Anyone who can reach %s can use this policy. Set MBJAX_API_KEY to stop that.", self.address)
 
     def listen(self, metadata: Message, new_session: Callable[[], Answer]) -> None:
+        reuse_freed_memory()
         self._socket.listen(self.config.max_clients)
         server = serve(
             lambda connection: self._converse(connection, metadata, new_session()),
@@ -68,6 +74,7 @@ class Server:
             ping_timeout=PING_TIMEOUT_S,
             max_size=self.config.max_request_mb * 10**6,
             max_queue=1,
+            create_connection=_Connection,
             logger=quiet,
         )
         self._stops.append(server.shutdown)
