@@ -16,7 +16,7 @@ import numpy as np
 from jaxlie import SE3
 from jaxtyping import Array, Float
 
-from mbjax.core.arrays import floats
+from mbjax.core.numeric import floats
 from mbjax.sim.planning.chain import Chain, build_chain
 from mbjax.sim.planning.ik import DAMPING, TOLERANCE_M, TOLERANCE_RAD, search_ik
 from mbjax.sim.robots.built_in import RobotName, built_in_robot

@@ -8,8 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from mbjax.core.numeric import AnyArray as AnyArray
-from mbjax.core.numeric import floats as floats
+from mbjax.core.numeric import AnyArray
 
 Tree = TypeVar("Tree")
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.numeric import AnyArray
 
 
 class Failure(enum.IntEnum):

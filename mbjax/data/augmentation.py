@@ -9,8 +9,8 @@ import numpy as np
 import pydantic
 from jaxtyping import Array, Float, Key, UInt8
 
-from mbjax.core.arrays import AnyArray
 from mbjax.core.config import Fraction, Positive, Range, record
+from mbjax.core.numeric import AnyArray
 
 Picture = Float[AnyArray, "height width 3"]  # From 0 to 1.
 

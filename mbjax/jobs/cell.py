@@ -10,10 +10,11 @@ from etils import epath
 from jaxtyping import Float
 from PIL import Image
 
-from mbjax.core.arrays import floats, take
+from mbjax.core.arrays import take
 from mbjax.core.config import checked, record, suggest
 from mbjax.core.errors import InputError
 from mbjax.core.folders import claim_folder, local_path, write_whole
+from mbjax.core.numeric import floats
 from mbjax.core.progress import Progress, silent
 from mbjax.jobs.filming import Studio
 from mbjax.jobs.generate import DataConfig

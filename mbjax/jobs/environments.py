@@ -14,11 +14,11 @@ from gymnasium.vector.utils import batch_space, iterate
 from jaxtyping import Int
 from numpy.typing import ArrayLike
 
-from mbjax.core.arrays import floats
 from mbjax.core.config import Count, Seed, checked
 from mbjax.core.control import Failure
 from mbjax.core.embodiment import Dimension, Embodiment
 from mbjax.core.errors import InputError
+from mbjax.core.numeric import floats
 from mbjax.data.dataset import Dataset
 from mbjax.jobs.generate import DataConfig
 from mbjax.jobs.simulators import new_simulator, stored_simulator

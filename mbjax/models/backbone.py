@@ -7,9 +7,9 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Key
 
-from mbjax.core.arrays import AnyArray
 from mbjax.core.config import record
 from mbjax.core.episode import Batch, Inputs
+from mbjax.core.numeric import AnyArray
 from mbjax.models.families import FAMILIES
 from mbjax.models.flow import Denoiser, FlowConfig, Losses, flow_losses, flow_sample
 from mbjax.models.layers import learned_table

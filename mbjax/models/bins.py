@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from mbjax.core.arrays import AnyArray, floats
+from mbjax.core.numeric import AnyArray, floats
 from mbjax.core.statistics import Statistics
 
 # The paper takes the likeliest bin. Where a small model spreads its belief over many, the median is far steadier.

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.numeric import AnyArray
 
 Heads = Float[Array, "batch token head head_width"]
 Mask = Bool[AnyArray, "#batch #token context"]

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from jaxtyping import Bool, Float
 
-from mbjax.core.arrays import AnyArray
 from mbjax.core.embodiment import Dimension
+from mbjax.core.numeric import AnyArray
 from mbjax.core.statistics import Summary
 
 # What maps to [-1, 1]: the 1st to the 99th percentile, the least to the greatest value, or one deviation either way.

@@ -13,10 +13,10 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Key
 
-from mbjax.core.arrays import AnyArray
 from mbjax.core.config import Count, record
 from mbjax.core.episode import Batch, Inputs
 from mbjax.core.errors import InputError
+from mbjax.core.numeric import AnyArray
 from mbjax.models.backbone import Backbone, BackboneConfig
 from mbjax.models.families import FAMILIES
 from mbjax.models.flow import Denoiser, Draws, Losses

@@ -4,8 +4,8 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
-from mbjax.core.arrays import AnyArray
 from mbjax.core.config import Count, record
+from mbjax.core.numeric import AnyArray
 from mbjax.models.layers import Dense, Precision, learned_table, sinusoid
 from mbjax.models.vision import patchify
 

@@ -4,8 +4,8 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float, Int, Key
 
-from mbjax.core.arrays import AnyArray
 from mbjax.core.config import Count, record
+from mbjax.core.numeric import AnyArray
 from mbjax.models.kernels import Mask
 from mbjax.models.layers import Attention, Dense, FeedForward, Precision, Tokens, learned_table
 from mbjax.models.transformer import SIGLIP, Transformer, TransformerConfig, make_norm

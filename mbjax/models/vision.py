@@ -9,8 +9,8 @@ import pydantic
 from flax import nnx
 from jaxtyping import Array, Float
 
-from mbjax.core.arrays import AnyArray
 from mbjax.core.config import Count, record
+from mbjax.core.numeric import AnyArray
 from mbjax.models.layers import Attention, Dense, FeedForward, Precision, Tokens, learned_table
 from mbjax.models.pixels import Resize
 from mbjax.models.transformer import SIGLIP, Transformer, TransformerConfig, make_norm

@@ -10,7 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float, Int, UInt8
 
-from mbjax.core.arrays import AnyArray, pad_rows, take
+from mbjax.core.arrays import pad_rows, take
+from mbjax.core.numeric import AnyArray
 from mbjax.core.threads import map_ahead, usable_cores
 from mbjax.sim import poses
 from mbjax.sim.assets.things import Thing

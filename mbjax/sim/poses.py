@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Array, Float
 from numpy.typing import ArrayLike
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.numeric import AnyArray
 
 Pose = Float[np.ndarray, "*batch 7"]
 

@@ -6,8 +6,9 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
-from mbjax.core.arrays import AnyArray, take
+from mbjax.core.arrays import take
 from mbjax.core.control import Command
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.poses import from_se3, to_se3
 from mbjax.sim.robots.kinematics import camera_poses, link_poses, tool_poses
 from mbjax.sim.robots.robot import Joints, Robot

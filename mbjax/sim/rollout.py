@@ -9,8 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray, choose, stack, take
+from mbjax.core.arrays import choose, stack, take
 from mbjax.core.control import Command, Controller, Failure
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.chores.judge import Ledger, judge, view_of
 from mbjax.sim.physics.seam import Physics, Reading, Worlds
 from mbjax.sim.planning.collision import Obstacles

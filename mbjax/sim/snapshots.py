@@ -12,7 +12,8 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Float, Int, UInt8, UInt32
 
-from mbjax.core.arrays import AnyArray, floats, pad_rows, take, to_host
+from mbjax.core.arrays import pad_rows, take, to_host
+from mbjax.core.numeric import AnyArray, floats
 from mbjax.sim.assets.asset import WHITE, Asset
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.filming import Rig, followed, pose_shot, things_of

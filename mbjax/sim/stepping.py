@@ -9,8 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int, UInt8
 
-from mbjax.core.arrays import AnyArray
 from mbjax.core.control import Command
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.rollout import Limits
 from mbjax.sim.scenes.scene import Scene
 from mbjax.sim.simulator import Simulator, Viewer

@@ -153,7 +153,7 @@ def test_a_file_of_the_users_is_never_replaced(columns, tmp_path):
     assert (tmp_path / "gains.gin").read_text() == text
 
 
-@pytest.mark.parametrize("name", ["fr3", "anubis"])
+@pytest.mark.parametrize("name", PRESETS)
 def test_each_robots_name_stands_for_a_preset_of_that_robot(name):
     assert Simulator(mbjax.data_config(PRESETS[name]).sim).robot.name == name
 

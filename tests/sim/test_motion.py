@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 from jaxlie import SE3
 
-from mbjax.core.arrays import choose, floats, stack
+from mbjax.core.arrays import choose, stack
+from mbjax.core.numeric import floats
 from mbjax.sim import poses, robots
 from mbjax.sim.planning.chain import build_chain, sphere_centers, tool_jacobian, tool_pose
 from mbjax.sim.planning.collision import Obstacles

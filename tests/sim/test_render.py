@@ -5,7 +5,8 @@ import mujoco
 import numpy as np
 import pytest
 
-from mbjax.core.arrays import floats, pad_rows, take
+from mbjax.core.arrays import pad_rows, take
+from mbjax.core.numeric import floats
 from mbjax.sim import poses
 from mbjax.sim.assets import meshes
 from mbjax.sim.assets.asset import WHITE, Asset, Texture

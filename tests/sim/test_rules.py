@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from mbjax.core.arrays import floats, take
+from mbjax.core.arrays import take
+from mbjax.core.numeric import floats
 from mbjax.sim import poses
 from mbjax.sim.physics.contacts import POINTS, Contacts
 from mbjax.sim.physics.seam import Reading

@@ -10,9 +10,10 @@ from etils import epath
 from jaxtyping import Float, UInt8
 from PIL import Image
 
-from mbjax.core.arrays import AnyArray, pad_rows
+from mbjax.core.arrays import pad_rows
 from mbjax.core.errors import InputError
 from mbjax.core.mesh import one_device_mesh
+from mbjax.core.numeric import AnyArray
 from mbjax.models.pixels import prepare_images
 from mbjax.models.pretrained.checkpoint import Checkpoint
 from mbjax.models.pretrained.siglip import load_siglip, read_config

@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float, Int
 from numpy.typing import ArrayLike
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.numeric import AnyArray
 from mbjax.sim import poses
 
 MAX_PER_PROP = 16

@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy.spatial.transform import Rotation
 
-from mbjax.core.arrays import floats
+from mbjax.core.numeric import floats
 from mbjax.sim import poses
 from mbjax.sim.assets.colliders import Colliders, Shape
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from mbjax.core.arrays import floats, take
+from mbjax.core.arrays import take
 from mbjax.core.embodiment import Camera
+from mbjax.core.numeric import floats
 from mbjax.sim import poses
 from mbjax.sim.cells.site import Site
 from mbjax.sim.scenes.arrangement import Draw, Rejected

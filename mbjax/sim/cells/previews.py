@@ -10,8 +10,9 @@ from jaxtyping import Bool, Float, UInt8
 from PIL import Image, ImageOps
 from scipy import ndimage
 
-from mbjax.core.arrays import floats, take
+from mbjax.core.arrays import take
 from mbjax.core.errors import InputError
+from mbjax.core.numeric import floats
 from mbjax.sim import poses
 from mbjax.sim.assets.importing.pictures import to_rgb
 from mbjax.sim.assets.things import Thing

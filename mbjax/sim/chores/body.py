@@ -10,7 +10,8 @@ import numpy as np
 from jaxtyping import Bool, Float
 from scipy.spatial.distance import cdist
 
-from mbjax.core.arrays import floats, pad_rows
+from mbjax.core.arrays import pad_rows
+from mbjax.core.numeric import floats
 from mbjax.sim import poses
 from mbjax.sim.assets.colliders import Colliders
 from mbjax.sim.chores.motion import Move, follow

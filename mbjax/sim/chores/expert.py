@@ -8,8 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray, single_precision, take
+from mbjax.core.arrays import single_precision, take
 from mbjax.core.control import Command
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.chores.actor import Actor, GiveUp, Motions
 from mbjax.sim.chores.chore import Chore
 from mbjax.sim.chores.judge import SUCCESS_S

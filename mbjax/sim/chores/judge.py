@@ -7,7 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Int
 
-from mbjax.core.arrays import AnyArray, take
+from mbjax.core.arrays import take
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.chores.body import body_of
 from mbjax.sim.chores.predicates import FLOOR_M, ONCE_FOR_S, PREDICATES, Props, Subject, View
 from mbjax.sim.physics.seam import Reading

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.chores.planar import Base, azimuth
 from mbjax.sim.kitchens.config import PaceConfig
 from mbjax.sim.planning.chain import Chain, frames_of

@@ -3,7 +3,7 @@
 import numpy as np
 from jaxtyping import Bool, Float
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.numeric import AnyArray
 
 PICTURE = (320, 240)  # The estimate is for SimVLA's pictures, whatever size is drawn.
 MIN_PIXELS = 50

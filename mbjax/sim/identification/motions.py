@@ -11,8 +11,9 @@ import numpy as np
 from jaxtyping import Float
 from scipy.spatial.transform import Rotation
 
-from mbjax.core.arrays import floats, pad_rows, take
+from mbjax.core.arrays import pad_rows, take
 from mbjax.core.errors import InputError
+from mbjax.core.numeric import floats
 from mbjax.core.tables import Table
 from mbjax.sim import poses
 from mbjax.sim.identification.bench import Bench, Errors, Motion, Trace

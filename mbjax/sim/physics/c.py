@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from mujoco.batch import Batch
 
-from mbjax.core.arrays import AnyArray
 from mbjax.core.control import Failure
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.physics.contacts import count_bumps, read_sensors
 from mbjax.sim.physics.loading import load_batch
 from mbjax.sim.physics.seam import PhysicsConfig, Reading

@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 from jaxtyping import Float, Int
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.scenes.goals import MAX_MOVING
 from mbjax.sim.scenes.scene import PARTNER, TARGET
 

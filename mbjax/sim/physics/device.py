@@ -13,9 +13,10 @@ from jaxtyping import Array, Bool, Float, Int
 from mujoco import mjx
 from mujoco.batch import MODEL_FIELDS
 
-from mbjax.core.arrays import AnyArray, choose, take
+from mbjax.core.arrays import choose, take
 from mbjax.core.control import Failure
 from mbjax.core.devices import current_device
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.physics.contacts import POINTS, SURFACE, Contacts, Touches, read_sensors, sensor_values
 from mbjax.sim.physics.loading import BASE, load_batch
 from mbjax.sim.physics.seam import PhysicsConfig, Reading

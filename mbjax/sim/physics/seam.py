@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from jaxtyping import Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray
 from mbjax.core.config import Count, Positive, record
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.physics.contacts import Contacts
 from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.scenes.scene import Configuration, Scene

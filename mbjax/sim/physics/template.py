@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 from jaxtyping import Float, Int
 
-from mbjax.core.arrays import AnyArray, floats
+from mbjax.core.numeric import AnyArray, floats
 from mbjax.sim import poses
 from mbjax.sim.assets.colliders import Shape
 from mbjax.sim.physics.contacts import SURFACE, Contacts, add_sensors, prop_name

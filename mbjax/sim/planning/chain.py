@@ -14,7 +14,8 @@ import numpy as np
 from jaxlie import SE3, SO3
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray, single_precision, take
+from mbjax.core.arrays import single_precision, take
+from mbjax.core.numeric import AnyArray
 from mbjax.sim import poses
 from mbjax.sim.render.vectors import Vec3
 

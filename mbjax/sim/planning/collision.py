@@ -8,7 +8,8 @@ import numpy as np
 from jaxlie import SE3
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray, take
+from mbjax.core.arrays import take
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.assets.colliders import Colliders, box_distance
 from mbjax.sim.poses import from_se3, to_se3
 from mbjax.sim.render.vectors import Vec3

@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from jaxlie import SE3
 from jaxtyping import Array, Bool, Float, Key
 
-from mbjax.core.arrays import AnyArray, choose
+from mbjax.core.arrays import choose
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.planning.chain import Chain, Frames, Postures, column, frames_of, inner, pose_chain
 
 DAMPING = 1e-4

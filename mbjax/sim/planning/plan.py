@@ -10,7 +10,8 @@ import numpy as np
 from jaxlie import SE3
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray, take
+from mbjax.core.arrays import take
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.planning.chain import Chain
 from mbjax.sim.planning.collision import Obstacles, clearance_m
 from mbjax.sim.robots.kinematics import link_poses, outline_centers, tool_poses

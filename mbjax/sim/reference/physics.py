@@ -10,8 +10,8 @@ import mujoco
 import numpy as np
 from jaxtyping import Bool, Float
 
-from mbjax.core.arrays import AnyArray, floats
 from mbjax.core.control import Failure
+from mbjax.core.numeric import AnyArray, floats
 from mbjax.core.threads import usable_cores
 from mbjax.sim import poses
 from mbjax.sim.assets.asset import Asset

@@ -11,7 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, Num, UInt32
 
-from mbjax.core.arrays import AnyArray, pad_rows
+from mbjax.core.arrays import pad_rows
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.assets.asset import WHITE, Texture
 from mbjax.sim.render.vectors import Vec3
 

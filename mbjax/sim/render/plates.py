@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, UInt32
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.render.shading import SHADOW_BIAS_TEXELS
 from mbjax.sim.render.vectors import Vec3
 from mbjax.sim.render.views import View

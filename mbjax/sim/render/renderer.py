@@ -10,9 +10,10 @@ import numpy as np
 import pydantic
 from jaxtyping import Array, Bool, Float, Int, UInt8, UInt32
 
-from mbjax.core.arrays import AnyArray, take, to_host
+from mbjax.core.arrays import take, to_host
 from mbjax.core.config import Positive, record
 from mbjax.core.memory import reuse_freed_memory
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.poses import to_se3
 from mbjax.sim.render.plates import Plate, blank_plate
 from mbjax.sim.render.raster import Fragments, Source, Tiling, rasterize

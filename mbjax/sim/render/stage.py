@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int, UInt32
 
-from mbjax.core.arrays import AnyArray, floats, pad_rows, single_precision
+from mbjax.core.arrays import pad_rows, single_precision
+from mbjax.core.numeric import AnyArray, floats
 from mbjax.sim.assets.asset import Asset
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.things import Thing

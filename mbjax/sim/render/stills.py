@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import UInt8
 
-from mbjax.core.arrays import floats
+from mbjax.core.numeric import floats
 from mbjax.sim import poses
 from mbjax.sim.assets import meshes
 from mbjax.sim.assets.asset import Asset

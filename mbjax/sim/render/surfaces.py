@@ -7,7 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int, UInt32
 
-from mbjax.core.arrays import floats, take
+from mbjax.core.arrays import take
+from mbjax.core.numeric import floats
 from mbjax.sim.assets.meshes import Look
 from mbjax.sim.render.mipmaps import pack_rgb
 from mbjax.sim.render.stage import PATCH, Stage

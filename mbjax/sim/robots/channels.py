@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from mbjax.core.actions import nearest_command
-from mbjax.core.arrays import AnyArray, floats
 from mbjax.core.embodiment import Dimension
+from mbjax.core.numeric import AnyArray, floats
 
 
 class Channel(NamedTuple):

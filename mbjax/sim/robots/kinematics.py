@@ -6,7 +6,8 @@ import numpy as np
 from jaxlie import SE3, SO3
 from jaxtyping import Array, Float
 
-from mbjax.core.arrays import floats, take
+from mbjax.core.arrays import take
+from mbjax.core.numeric import floats
 from mbjax.sim.poses import to_se3
 from mbjax.sim.robots.robot import Joints, Robot
 from mbjax.sim.scenes.scene import Cameras

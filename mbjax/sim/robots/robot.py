@@ -12,9 +12,10 @@ import mujoco
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray, floats, single_precision
+from mbjax.core.arrays import single_precision
 from mbjax.core.embodiment import Camera, Embodiment
 from mbjax.core.fisheye import Fisheye
+from mbjax.core.numeric import AnyArray, floats
 from mbjax.sim import poses
 from mbjax.sim.assets import meshes
 from mbjax.sim.assets.asset import Asset

@@ -11,8 +11,9 @@ from jaxlie import SE3, SO3
 from jaxtyping import Array, Bool, Float
 
 from mbjax.core.actions import nearest_command
-from mbjax.core.arrays import AnyArray, floats, stack
+from mbjax.core.arrays import stack
 from mbjax.core.embodiment import Camera, Dimension, Embodiment
+from mbjax.core.numeric import AnyArray, floats
 from mbjax.sim.planning.chain import Chain, build_chain, tool_pose
 from mbjax.sim.planning.ik import Solution, pursue
 from mbjax.sim.poses import Pose, to_se3, upright

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from jaxtyping import Float, Int
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.numeric import AnyArray
 
 MAX_ROLES, MAX_MOVING, MAX_CONDITIONS, MAX_STAGES, MAX_CLAUSES = 8, 4, 16, 12, 8
 NOTHING = -1

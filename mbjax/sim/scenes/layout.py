@@ -7,7 +7,8 @@ import jax
 import numpy as np
 from jaxtyping import Float, Int
 
-from mbjax.core.arrays import AnyArray, pad_rows, single_precision, stack, take
+from mbjax.core.arrays import pad_rows, single_precision, stack, take
+from mbjax.core.numeric import AnyArray
 from mbjax.sim import poses
 from mbjax.sim.assets import colliders
 from mbjax.sim.assets.colliders import MAX_PER_PROP, Colliders

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from mbjax.core.arrays import floats, take
+from mbjax.core.arrays import take
 from mbjax.core.errors import InputError
+from mbjax.core.numeric import floats
 from mbjax.sim import poses
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.cells.calibration import Calibration

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float, Int, UInt32
 
-from mbjax.core.arrays import AnyArray
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.render.stage import Lighting

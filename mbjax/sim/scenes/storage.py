@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 import jax
 import numpy as np
 
-from mbjax.core.arrays import floats, from_named, single_precision, to_named
+from mbjax.core.arrays import from_named, single_precision, to_named
+from mbjax.core.numeric import floats
 from mbjax.sim.assets.asset import DIGEST_CHARACTERS, Asset, Texture
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.things import Thing

@@ -10,9 +10,10 @@ import numpy as np
 import pydantic
 from jaxtyping import Array, Bool, Float, Int, UInt32
 
-from mbjax.core.arrays import AnyArray, choose
+from mbjax.core.arrays import choose
 from mbjax.core.config import Positive, record
 from mbjax.core.control import Command, Failure
+from mbjax.core.numeric import AnyArray
 from mbjax.sim.planning.chain import Chain, tool_jacobian, tool_pose
 from mbjax.sim.planning.grasps import RankingConfig
 from mbjax.sim.planning.ik import least_squares, pose_error

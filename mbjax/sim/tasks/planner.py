@@ -10,8 +10,9 @@ import numpy as np
 from jaxlie import SE3
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import AnyArray, pad_rows, take
+from mbjax.core.arrays import pad_rows, take
 from mbjax.core.control import Failure
+from mbjax.core.numeric import AnyArray
 from mbjax.core.threads import map_ahead, usable_cores
 from mbjax.sim.planning import solvers
 from mbjax.sim.planning.collision import Obstacles, place_props

@@ -5,8 +5,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from mbjax.core.arrays import floats
 from mbjax.core.control import Failure
+from mbjax.core.numeric import floats
 from mbjax.sim.assets.colliders import segments_hit
 from mbjax.sim.planning.collision import Obstacles
 from mbjax.sim.poses import to_se3
