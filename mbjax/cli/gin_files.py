@@ -1,5 +1,6 @@
 """Reads gin text into plain bindings. Only gin's parser is used: nothing is imported, and no state is global."""
 
+import difflib
 import io
 import os
 import pathlib
@@ -56,8 +57,10 @@ def find_config(name: str, kinds: tuple[str, ...], includer: pathlib.Path | None
     for kind in kinds:
         if (preset := name.removesuffix(".gin")) in preset_names(kind):
             return PRESETS / kind / f"{preset}.gin"
-    choices = ", ".join(preset for kind in kinds for preset in preset_names(kind))
-    raise InputError(f"{name!r} is neither a .gin file nor one of the presets that fit here: {choices}.")
+    known = [preset for kind in kinds for preset in preset_names(kind)]
+    guesses = difflib.get_close_matches(name, known)
+    advice = f"Did you mean {' or '.join(guesses)}?" if guesses else "`mbjax configs` lists them."
+    raise InputError(f"{name!r} is neither a .gin file nor one of the presets that fit here. {advice}")
 
 
 def include_name(name: str, includer: os.PathLike) -> str:

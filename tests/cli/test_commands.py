@@ -92,7 +92,7 @@ def test_configs_lists_the_presets(command):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("generate fr3/pik --out out --episodes 1", "fr3/pick, fr3/place"),
+        ("generate fr3/pik --out out --episodes 1", "Did you mean fr3/pick"),
         ("generate molmobot/tiny --out out --episodes 1", "presets that fit here"),
         ("generate quickstart --out out --episodes 0", "episodes = 0"),
         ("generate quickstart --out out --episodes 1 --seed -1", "seed = -1"),

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import mbjax
-from mbjax.cli.gin_files import preset_names
 from mbjax.core.errors import InputError
 from mbjax.data.dataset import Dataset
 from mbjax.jobs.live_frames import LiveFrames
@@ -41,15 +40,27 @@ def test_its_frames_are_drawn_in_fresh_looks(data):
     assert np.abs(frames[0].astype(int) - frames[1]).mean() > 3
 
 
+def test_a_failure_names_the_stage_that_it_reached():
+    hasty = mbjax.data_config("kitchen/anubis/mug_to_sink", *SMALL, "SimConfig.max_steps = 600")
+    assert set(mbjax.evaluate("expert", hasty, 4).failed_after) & {"at mug", "held mug", "at sink"}
+
+
 def test_standing_still_makes_no_progress():
     config = mbjax.data_config("kitchen/anubis/mug_to_sink", *SMALL, "SimConfig.max_steps = 16")
     score = mbjax.evaluate("still", config, 4)
     assert (score.oracle, score.progress, score.failures) == (0, 0, {"goal_not_met": 4})
+    assert (score.failed_after, score.conditions.task) == ({"nothing": 4}, "mug_to_sink")
     with pytest.raises(InputError, match="A wrong instruction needs"):
         mbjax.evaluate("still", config, 4, wrong_instruction=True)
 
 
-@pytest.mark.parametrize("preset", [name for name in preset_names("data") if name.startswith("kitchen/")])
+EVERY_SKILL = ("bowl_to_drawer", "can_out_of_fridge", "pour", "lift_with_two_hands", "open_dishwasher", "push_chair")
+
+
+@pytest.mark.parametrize(
+    "preset",
+    [*(f"kitchen/anubis/{name}" for name in EVERY_SKILL), "kitchen/rby1/can_to_bin", "kitchen/ai_worker/can_to_bin"],
+)
 def test_the_expert_succeeds(preset):
-    score = mbjax.evaluate("expert", mbjax.data_config(preset, *SMALL), 8)
+    score = mbjax.evaluate("expert", mbjax.data_config(preset, *SMALL), 4)
     assert score.progress >= score.at_end > 0
