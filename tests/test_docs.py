@@ -62,3 +62,11 @@ def test_the_readmes_commands_run(tmp_path):
     for line in lines:
         subprocess.run([sys.executable, "-m", *shlex.split(line, comments=True)], cwd=tmp_path, check=True)
     assert len(list(tmp_path.rglob("report.html"))) == 3
+
+
+@pytest.mark.slow
+def test_the_example_policy_scores_alike_in_process_and_served():
+    code = blocks("docs/evaluation.md", "python")[0]
+    printed = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
+    local, served = printed.splitlines()
+    assert local == served != "{}"

@@ -29,6 +29,7 @@ def command(capsys):
     return run
 
 
+@pytest.mark.slow
 def test_quickstart_writes_its_folders_and_other_commands_take_them(command, tmp_path):
     result = command("quickstart", "--out", tmp_path, *(f"--gin={line}" for line in SMALL_QUICKSTART))
     assert result["episodes"] == 3

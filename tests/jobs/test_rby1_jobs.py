@@ -29,10 +29,12 @@ def exported(train_config, door_dataset, tmp_path_factory):
     return folder / "export"
 
 
+@pytest.mark.slow
 def test_episodes_replay(door_dataset):
     assert dataclasses.astuple(mbjax.replay(door_dataset.folder, backend="c")) == (3, 1, {})
 
 
+@pytest.mark.slow
 def test_episodes_also_work_with_the_makers_robot(robots, door_dataset, capsys):
     main(["replay", str(door_dataset.folder), "--reference", "--json"])
     assert json.loads(capsys.readouterr().out) == {"episodes": 3, "success": 1, "failures": {}}
