@@ -52,7 +52,7 @@ def run(
     """
     options = {"actions": actions, "protocol": protocol, "execute": execute, "clients": clients, "timeout_s": timeout_s}
     given = {option: value for option, value in options.items() if value is not None}
-    served = policy.startswith(("ws://", "wss://"))
+    served = mbjax.Remote.is_address(policy)
     if given and not served:
         raise InputError(f"--{next(iter(given)).replace('_', '-')} is only for a ws:// server.")
     scored = mbjax.Remote.at(policy, api_key=api_key, **given) if served else policy

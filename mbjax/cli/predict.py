@@ -40,7 +40,7 @@ def run(
         if "=" not in given:
             raise mbjax.InputError(f"--camera takes the policy's name and the data's, as outside=zed_1, not {given!r}.")
     cameras = {ours.strip(): theirs.strip() for ours, _, theirs in (given.partition("=") for given in camera)}
-    served = actions or policy.startswith(("ws://", "wss://"))
+    served = actions or mbjax.Remote.is_address(policy)
     asked = mbjax.Remote.at(policy, api_key=api_key, actions=actions) if served else policy
     job = functools.partial(mbjax.predict, asked, dataset, episodes, first=first, out=out, cameras=cameras, seed=seed)
     run_job(lambda progress: job(progress=progress), as_json)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 from jaxtyping import Float
 
-from mbjax.core.actions import nearest_command
+from mbjax.core.actions import measured_targets, nearest_command
 from mbjax.core.embodiment import Dimension, Embodiment
 from mbjax.core.errors import InputError
 from mbjax.core.numeric import AnyArray, floats
@@ -84,10 +84,7 @@ class Governor:
 
     def _measured(self, state: AnyArray, side: Embodiment) -> AnyArray:
         """The joint of each action that is a joint's position, and 0 for the others."""
-        names = [item.name for item in side.state]
-        places = [names.index(item.name) if item.name in names else -1 for item in side.action]
-        absolute = [item.meaning == "joint_position" and item.name in names for item in side.action]
-        return state[..., np.array(places)] * np.array(absolute)
+        return (state[..., None] * measured_targets(side)).sum(-2)  # A matrix product may round to bfloat16.
 
     def _near(self, target: AnyArray, anchor: AnyArray, side: Embodiment) -> AnyArray:
         """Scales all joints' steps together, so that the hand keeps its direction."""

@@ -29,8 +29,8 @@ class Asker(NamedTuple):
 
 def asker(policy: BasePolicy | Remote | epath.PathLike, robot: Embodiment) -> Asker:
     """A server that does not describe itself is taken to be made for `robot`."""
-    if isinstance(policy, Remote) or str(policy).startswith(("ws://", "wss://")):
-        return _of_server(policy if isinstance(policy, Remote) else Remote.at(str(policy)), robot)
+    if isinstance(policy := Remote.of(policy) or policy, Remote):
+        return _of_server(policy, robot)
     own = policy if isinstance(policy, BasePolicy) else load_policy(policy)
 
     @contextlib.contextmanager

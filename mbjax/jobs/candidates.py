@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple
 
 from etils import epath
@@ -29,7 +29,7 @@ AnyPolicy = BasePolicy | Remote | str | epath.PathLike
 
 class Candidate(NamedTuple):
     label: str
-    identity: str | None  # The same for the same policy, where that can be known.
+    identity: Callable[[], str | None]  # The same for the same policy, where that can be known. It reads all weights.
     simulator: Simulator
     drive: Drive
     at_once: int | None = None  # The most scenes that it can drive together.
@@ -39,19 +39,18 @@ class Candidate(NamedTuple):
 @contextlib.contextmanager
 def candidate(policy: AnyPolicy, config: SimConfig, reference: bool, max_step_rad: float) -> Generator[Candidate]:
     if isinstance(policy, str) and policy in BUILT_IN:
-        yield Candidate(policy, policy, new_simulator(config, reference), BUILT_IN[policy])
-    elif isinstance(policy, Remote) or str(policy).startswith(("ws://", "wss://")):
+        yield Candidate(policy, lambda: str(policy), new_simulator(config, reference), BUILT_IN[policy])
+    elif isinstance(policy := Remote.of(policy) or policy, Remote):
         hosts.require_one("evaluate of a server")
-        remote = policy if isinstance(policy, Remote) else Remote.at(str(policy))
-        with contextlib.closing(Link(remote, Simulator(config).embodiment)) as link:
+        with contextlib.closing(Link(policy, Simulator(config).embodiment)) as link:
             simulator = simulator_for(link.offer.embodiment, link.offer.sight, config, reference)
-        with contextlib.closing(RemoteDrive(remote, link.offer, max_step_rad)) as drive:
-            yield Candidate(str(remote), link.offer.identity, simulator, drive, remote.clients or link.capacity)
+        with contextlib.closing(RemoteDrive(policy, link.offer, max_step_rad)) as drive:
+            yield Candidate(str(policy), lambda: link.offer.identity, simulator, drive, policy.clients or link.capacity)
     else:
         label, log = ("policy", []) if isinstance(policy, BasePolicy) else (str(policy), read_log(any_path(policy)))
         policy = policy if isinstance(policy, BasePolicy) else load_policy(policy)
         simulator = simulator_for(policy.embodiment, policy.sight, config, reference)
-        yield Candidate(label, policy.identity(), simulator, drivers.from_policy(policy, max_step_rad), log=log)
+        yield Candidate(label, policy.identity, simulator, drivers.from_policy(policy, max_step_rad), log=log)
 
 
 def simulator_for(policy: Embodiment, sight: SightConfig, config: SimConfig, reference: bool = False) -> Simulator:

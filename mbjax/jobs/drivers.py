@@ -78,7 +78,7 @@ def from_policy(policy: BasePolicy, max_step_rad: float = MAX_STEP_RAD) -> Drive
         instructions, steps = [trial.instruction for trial in trials], itertools.count(0, policy.execute)
         view, history = simulator.viewer([trial.scene for trial in trials]), policy.history()
         own, governor = copy_on(jnp.zeros(()).device), Governor(policy.embodiment, simulator.embodiment, max_step_rad)
-        cameras = list(enumerate(simulator.embodiment.cameras))
+        episodes, cameras = episode_seeds(trials), enumerate(simulator.embodiment.cameras)
         cameras = [(place, item) for place, item in cameras if item.name in policy.embodiment.camera_names]
 
         def query(_: Controller | None, glance: Glance) -> Controller:
@@ -87,7 +87,7 @@ def from_policy(policy: BasePolicy, max_step_rad: float = MAX_STEP_RAD) -> Drive
             (worlds, rows), state, step = np.unique(source, return_inverse=True), glance.state[source], next(steps)
             pictures = view(glance, worlds)
             images = {item.name: item.seen(pictures[:, place])[rows] for place, item in cameras}
-            seeds = [query_seed(seed, step) for seed in episode_seeds(trials)]
+            seeds = [query_seed(seed, step) for seed in episodes]
             chunks = own.sample_checked(history(Observation(images, state, instructions)), seeds)
             return Governed.playing(governor, governor.chunk(state, chunks[:, : policy.execute]))
 

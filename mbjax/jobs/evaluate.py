@@ -80,7 +80,7 @@ def evaluate(
         settings = {
             "job": "evaluate",
             "config": to_plain(dataclasses.replace(config, sim=drawing.config)),
-            "policy": entrant.identity or name,
+            "policy": (entrant.identity() or name) if out else None,
             "seed": seed,
             "wrong_instruction": wrong_instruction,
             "reference": reference,

@@ -12,7 +12,7 @@ from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import Observation
 from mbjax.core.errors import InputError
 from mbjax.core.sight import SightConfig
-from mbjax.models.observations import History, check_observation
+from mbjax.models.observations import Checked, History, check_observation
 
 Chunks = Float[np.ndarray, "*batch horizon action"]
 
@@ -53,5 +53,9 @@ class BasePolicy(abc.ABC):
 
     def admit(self, observation: Observation) -> Hashable:
         """Refuses what `sample` would. Observations with equal results can share a batch and a compiled program."""
-        check_observation(self.embodiment, self.sight, observation, {})
-        return frozenset(observation.images), len(observation.past or ())
+        checked = check_observation(self.embodiment, self.sight, observation, {})
+        return frozenset(observation.images), len(observation.past or ()), self._prompt_length(checked)
+
+    def _prompt_length(self, checked: Checked) -> int | None:
+        """For a policy that compiles a program for each length."""
+        return None

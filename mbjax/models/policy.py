@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import functools
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax
@@ -22,7 +22,7 @@ from mbjax.models.lora import add_adapters, merge_adapters
 from mbjax.models.molmobot import MolmoBot, MolmoBotConfig
 from mbjax.models.network import Network, Sizes
 from mbjax.models.normalization import Normalizer
-from mbjax.models.observations import check_observation
+from mbjax.models.observations import Checked, check_observation
 from mbjax.models.pi0 import Pi0, Pi0Config
 from mbjax.models.prompts import Prompter
 from mbjax.models.spec import PolicySpec
@@ -65,10 +65,6 @@ class Policy(BasePolicy):
         chunk = decode_actions(self.embodiment, self.config.action_mode, chunk, state)
         return chunk[0] if isinstance(observation.instruction, str) else chunk
 
-    def admit(self, observation: Observation) -> Hashable:
-        _, seen, state, texts = check_observation(self.embodiment, self.sight, observation, {})
-        return super().admit(observation), self.prompter(texts, seen, state).ids.shape[1]
-
     def loss(self, weights: Weights, batch: Batch, key: Key[Array, ""], dropout: bool = False) -> Float[Array, ""]:
         """A pure function of a batch whose actions are in the policy's `action_mode`."""
         return self.losses(weights, batch, key, dropout).mean(where=batch.valid)
@@ -109,6 +105,9 @@ class Policy(BasePolicy):
             return self
         spec = dataclasses.replace(self.spec, config=dataclasses.replace(self.config, lora=None))
         return Policy(spec, merge_adapters(self.weights, self.config.lora), self.tokenizer)
+
+    def _prompt_length(self, checked: Checked) -> int:
+        return self.prompter(checked.instructions, checked.seen, checked.state).ids.shape[1]
 
     def _build(self, key: Key[Array, ""]) -> Network:
         model, cameras, rngs = self.config.model, self.embodiment.camera_names, nnx.Rngs(key)

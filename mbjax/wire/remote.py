@@ -59,10 +59,21 @@ class Remote:
     actions: Literal["joint_position", "joint_delta", "joint_velocity"] | None = None
     execute: Count | None = None
 
+    @staticmethod
+    def is_address(policy: object) -> bool:
+        return str(policy).startswith(("ws://", "wss://"))
+
+    @classmethod
+    def of(cls, policy: object) -> "Remote | None":
+        """The server that a job's policy is or names, if any."""
+        if isinstance(policy, Remote):
+            return policy
+        return cls.at(str(policy)) if cls.is_address(policy) else None
+
     @classmethod
     def at(cls, address: str, **options: Any) -> "Remote":
         """Raises `InputError` for a bad address or option."""
-        if not address.startswith(("ws://", "wss://")):
+        if not cls.is_address(address):
             raise InputError("A server's address starts with ws:// or wss://, as in ws://127.0.0.1:8000.")
         return from_plain(cls, {"address": address, **options}, "Bad option for a server")
 
