@@ -12,7 +12,7 @@ from mbjax.core.episode import Frames, Observation
 from mbjax.core.errors import InputError
 from mbjax.core.images import fit_frame
 from mbjax.core.sight import SightConfig
-from mbjax.wire.messages import Message, ProtocolName
+from mbjax.wire.messages import Message
 
 Actions = Float[np.ndarray, "step action"]
 
@@ -20,7 +20,6 @@ Actions = Float[np.ndarray, "step action"]
 class Layout(abc.ABC):
     """`embodiment` says what its messages mean. Each pair of methods has one for either end."""
 
-    name: ClassVar[ProtocolName]
     stepwise: ClassVar[bool]  # Whether a reply is one action, and the server keeps the chunk.
 
     def __init__(self, embodiment: Embodiment, sight: SightConfig | None = None) -> None:

@@ -29,7 +29,7 @@ POINTS = "object_image_points"
 
 
 class MolmoSpaces(Layout):
-    name, stepwise = "molmospaces", True
+    stepwise = True
 
     def __init__(self, embodiment: Embodiment, sight: SightConfig | None = None) -> None:
         super().__init__(embodiment, sight)

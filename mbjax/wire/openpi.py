@@ -17,7 +17,7 @@ GRIPPER_SLACK = 0.25  # Fingers overshoot a little. Much more is another unit.
 
 
 class Openpi(Layout):
-    name, stepwise = "openpi", False
+    stepwise = False
 
     @property
     def action_space(self) -> str:
