@@ -7,12 +7,14 @@ from .cli.presets import data_config as data_config
 from .cli.presets import quickstart_config as quickstart_config
 from .cli.presets import train_config as train_config
 from .cli.scene_files import edit_scene as edit_scene
+from .cli.vqa import vqa_config as vqa_config
 from .core.episode import Observation as Observation
 from .core.errors import InputError as InputError
 from .core.hosts import join_hosts as join_hosts
 from .core.language import varied_instruction as varied_instruction
 from .core.sight import SightConfig as SightConfig
 from .data.dataset import Dataset as Dataset
+from .data.questions import Questions as Questions
 from .jobs.cell import preview_cell as preview_cell
 from .jobs.compare import compare as compare
 from .jobs.convert import convert as convert
@@ -32,6 +34,7 @@ from .jobs.replay import replay as replay
 from .jobs.serve import serve as serve
 from .jobs.train import train as train
 from .jobs.views import Views as Views
+from .jobs.vqa import vqa as vqa
 from .models.base import BasePolicy as BasePolicy
 from .models.storage import load_policy as load_policy
 from .sim.tasks.registry import load_tasks as load_tasks

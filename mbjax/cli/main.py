@@ -28,6 +28,7 @@ from mbjax.cli import (
     serve,
     sysid,
     train,
+    vqa,
 )
 from mbjax.cli.console import HostOptions, TaskFiles, stderr
 from mbjax.core.errors import InputError, Terminated
@@ -40,6 +41,7 @@ COMMANDS = (
     generate,
     inspect,
     replay,
+    vqa,
     train,
     predict,
     evaluate,

@@ -1,0 +1,1 @@
+"""SimVQA: questions about stored episodes, answered from their states and their segmentation."""
