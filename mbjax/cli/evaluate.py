@@ -1,7 +1,7 @@
 """`mbjax evaluate`"""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -76,4 +76,16 @@ def run(
             progress=progress,
         ),
         as_json,
+        _for_people,
     )
+
+
+def _for_people(score: dict[str, Any]) -> dict[str, Any]:
+    """A line for each rate, with its interval."""
+
+    def shown(rate: float, interval: list[float]) -> str:
+        return f"{rate:.1%} ({interval[0]:.1%} to {interval[1]:.1%})"
+
+    lines = {name: shown(score.pop(name), score.pop(f"{name}_interval")) for name in ("oracle", "at_end", "progress")}
+    lines |= {f"  {name}": shown(**stage) for name, stage in score.pop("stages").items()}
+    return {"episodes": score.pop("episodes"), **lines, **score}

@@ -20,6 +20,7 @@ from mbjax.jobs.simulators import new_simulator
 from mbjax.jobs.train_log import read_log
 from mbjax.models.base import BasePolicy
 from mbjax.models.storage import load_policy
+from mbjax.sim.scenes.layout import KITCHEN_BOXES
 from mbjax.sim.simulator import SimConfig, Simulator
 from mbjax.wire.remote import Link, Remote
 
@@ -61,6 +62,8 @@ def simulator_for(policy: Embodiment, sight: SightConfig, config: SimConfig, ref
     config = dataclasses.replace(config, cameras=cameras)
     if sight.point_camera:
         config = dataclasses.replace(config, language=dataclasses.replace(config.language, point_prompts=True))
+    if config.kitchen:  # Unlike the expert, it may stray anywhere, and what it bumps into there must stop it.
+        config = dataclasses.replace(config, physics=dataclasses.replace(config.physics, solid_boxes=KITCHEN_BOXES))
     simulator = new_simulator(config, reference, looks=True)
     require_fit(policy, simulator.embodiment, sight.optional_cameras, "the config")
     return simulator

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import jax
 import jax.numpy as jnp
@@ -18,11 +18,11 @@ from mbjax.core.numeric import AnyArray, floats
 from mbjax.jobs.scoring import Drive, Trial
 from mbjax.models.base import BasePolicy, query_seed
 from mbjax.models.policy import Policy
-from mbjax.sim.rollout import Driver, Glance
+from mbjax.sim.rollout import FOREVER, Driver, Glance
 from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.simulator import Simulator
 
-FOREVER = np.iinfo(np.int32).max
+SETTLE_S = 1  # SimVLA cuts a rollout so long after its success.
 
 
 def expert(simulator: Simulator, trials: Sequence[Trial], layout: Layout) -> Driver:
@@ -63,6 +63,15 @@ class Governed:
         return dataclasses.replace(self, chunks=chunks), command
 
 
+def settle_ticks(simulator: Simulator) -> int:
+    return round(SETTLE_S / simulator.embodiment.period_s)
+
+
+def querying(simulator: Simulator, query: Callable[[Controller | None, Glance], Controller], every: int) -> Driver:
+    """A policy never says that it is done. Its chore ends with success, and MolmoBot's tasks at the time limit."""
+    return Driver(None, query, every, settle=settle_ticks(simulator) if simulator.config.kitchen else FOREVER)
+
+
 def episode_seeds(trials: Sequence[Trial]) -> list[int]:
     return [int(trial.scene.setup.key[0]) for trial in trials]
 
@@ -91,6 +100,6 @@ def from_policy(policy: BasePolicy, max_step_rad: float = MAX_STEP_RAD) -> Drive
             chunks = own.sample_checked(history(Observation(images, state, instructions)), seeds)
             return Governed.playing(governor, governor.chunk(state, chunks[:, : policy.execute]))
 
-        return Driver(None, query, policy.execute)
+        return querying(simulator, query, policy.execute)
 
     return drive

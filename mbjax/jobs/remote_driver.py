@@ -11,7 +11,7 @@ import numpy as np
 from mbjax.core.control import Controller, Failure
 from mbjax.core.episode import Observation
 from mbjax.core.governor import Governor
-from mbjax.jobs.drivers import Governed, episode_seeds
+from mbjax.jobs.drivers import Governed, episode_seeds, querying
 from mbjax.jobs.scoring import Trial
 from mbjax.sim.rollout import Driver, Glance
 from mbjax.sim.scenes.layout import Layout
@@ -67,7 +67,7 @@ class RemoteDrive:
             step += offer.execute
             return Governed.playing(governor, chunks, failures)
 
-        return Driver(None, query, offer.execute)
+        return querying(simulator, query, offer.execute)
 
     def close(self) -> None:
         while self._links:

@@ -1,6 +1,7 @@
 """The evaluation path: drives scenes in blocks, and keeps each one's result. Every scene counts."""
 
 import collections
+import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,12 +11,13 @@ import numpy as np
 import scipy.special
 
 from mbjax.core import hosts
+from mbjax.core.arrays import take
 from mbjax.core.config import record, to_plain
 from mbjax.core.control import Failure
 from mbjax.sim.chores.cast import Cast
 from mbjax.sim.chores.predicates import PREDICATES
 from mbjax.sim.records import Steps
-from mbjax.sim.rollout import Driver
+from mbjax.sim.rollout import Driver, Outcome
 from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.scenes.scene import Scene
 from mbjax.sim.simulator import Simulator
@@ -53,6 +55,13 @@ class Result:
     stage: str | None  # The furthest of them.
     failure: str | None
     scene: dict[str, str]
+    stages: dict[str, bool] = dataclasses.field(default_factory=dict)  # Whether each one counts, in their order.
+
+
+@record
+class StageRate:
+    rate: float
+    interval: tuple[float, float]
 
 
 @record
@@ -67,6 +76,8 @@ class Score:
     at_end_interval: tuple[float, float]
     failures: dict[str, int]
     failed_after: dict[str, int]  # The furthest stage of each failure.
+    progress_interval: tuple[float, float] = (0, 1)
+    stages: dict[str, StageRate] = dataclasses.field(default_factory=dict)  # Progress is the mean of their rates.
 
 
 def run_trials(
@@ -78,35 +89,46 @@ def run_trials(
 
     def run(block: list[Trial]) -> list[tuple[Result, Trial, Callable[[], Steps]]]:
         padded = block + block[-1:] * (size - len(block))  # A new size would be compiled anew.
-        scenes, rows = [trial.scene for trial in padded], []
+        scenes = [trial.scene for trial in padded]
         outcome, recording = simulator.run(scenes, functools.partial(drive, simulator, padded), len(block))
-        for world, trial in enumerate(block):
-            failure, length = Failure(outcome.failure[world]), int(outcome.length[world])
-            result = Result(
-                instruction=trial.instruction,
-                steps=length,
-                oracle=outcome.reached[world, -1].item() and failure not in VOIDING,
-                at_end=failure == Failure.NONE,
-                progress=outcome.progress[world].item() if failure not in VOIDING else 0.0,
-                stage=[None, *itertools.compress(_stage_names(simulator, trial.scene), outcome.reached[world])][-1],
-                failure=failure.name.lower() if failure else None,
-                scene=dict(trial.notes),
-            )
-            rows.append((result, trial, functools.partial(recording.of, world)))
-        return rows
+        return [
+            (_result(simulator, trial, take(outcome, world)), trial, functools.partial(recording.of, world))
+            for world, trial in enumerate(block)
+        ]
 
     blocks = iter(lambda: list(itertools.islice(trials, size)), [])
     while some := list(itertools.islice(blocks, lanes)):
         yield from itertools.chain.from_iterable(simulator.on_each_device(run, some))
 
 
-def _stage_names(simulator: Simulator, scene: Scene) -> list[str]:
-    if not (goals := scene.goals) or not (kitchen := simulator.config.kitchen):
-        return [getattr(stage, "__name__", f"stage_{i}") for i, stage in enumerate(simulator.task.stages, 1)]
-    predicates, roles = list(PREDICATES.items()), Cast(kitchen).names
-    conditions = ((*predicates[number], own) for number, *own in goals.conditions[goals.stages])
-    names = [" ".join([name, *(roles[role] for role in own[: len(test.takes)])]) for name, test, own in conditions]
-    return [*names, "success"]
+def _result(simulator: Simulator, trial: Trial, outcome: Outcome) -> Result:
+    failure, chore, names = Failure(outcome.failure), bool(trial.scene.goals), stage_names(simulator, trial.scene)
+    reached, sound = dict(zip(names, outcome.reached.tolist(), strict=False)), failure not in VOIDING
+    held = outcome.reached[-1].item()
+    # A chore's stages latch, so a later fault takes back only its success.
+    stages = {name: (own or held) and (sound or chore) for name, own in reached.items()}
+    return Result(
+        instruction=trial.instruction,
+        steps=int(outcome.length),
+        oracle=held and sound,
+        at_end=failure == Failure.NONE,
+        progress=sum(stages.values()) / len(stages),
+        stage="success" if chore and held else [None, *filter(reached.get, names)][-1],
+        failure=failure.name.lower() if failure else None,
+        scene=dict(trial.notes),
+        stages=stages,
+    )
+
+
+def stage_names(simulator: Simulator, scene: Scene) -> list[str]:
+    """A name that comes again is numbered."""
+    if (goals := scene.goals) and (kitchen := simulator.config.kitchen):
+        predicates, roles = list(PREDICATES.items()), Cast(kitchen).names
+        conditions = ((*predicates[number], own) for number, *own in goals.conditions[goals.stages[goals.stages >= 0]])
+        names = [" ".join([name, *(roles[role] for role in own[: len(test.takes)])]) for name, test, own in conditions]
+    else:
+        names = [getattr(stage, "__name__", f"stage_{i}") for i, stage in enumerate(simulator.task.stages, 1)]
+    return [name + f" ({names[:i].count(name) + 1})" * (name in names[:i]) for i, name in enumerate(names)]
 
 
 def own_numbers(simulator: Simulator, count: int) -> list[int]:
@@ -127,7 +149,9 @@ def _block_size(simulator: Simulator, count: int) -> int:
 
 
 def summarize(results: Sequence[Result]) -> Score:
-    count = len(results)
+    count, stages = len(results), collections.defaultdict(list)
+    for name, reached in itertools.chain.from_iterable(result.stages.items() for result in results):
+        stages[name].append(reached)
     oracle, at_end = sum(result.oracle for result in results), sum(result.at_end for result in results)
     return Score(
         episodes=count,
@@ -138,6 +162,11 @@ def summarize(results: Sequence[Result]) -> Score:
         at_end_interval=success_interval(at_end, count),
         failures=_tally(result.failure for result in results if result.failure),
         failed_after=_tally(result.stage or "nothing" for result in results if result.failure),
+        progress_interval=mean_interval([result.progress for result in results]),
+        stages={
+            name: StageRate(rate=sum(own) / len(own), interval=success_interval(sum(own), len(own)))
+            for name, own in stages.items()
+        },
     )
 
 
@@ -147,5 +176,13 @@ def _tally(names: Iterable[str]) -> dict[str, int]:
 
 def success_interval(successes: int, count: int) -> tuple[float, float]:
     """MolmoBot's: the central 95% of Beta(1 + successes, 1 + failures), widened to hold a rate of exactly 0 or 1."""
-    low, high = scipy.special.betaincinv(1 + successes, 1 + count - successes, (0.025, 0.975)).tolist()
-    return min(low, successes / count), max(high, successes / count)
+    return mean_interval([1] * successes + [0] * (count - successes))
+
+
+def mean_interval(shares: Sequence[float]) -> tuple[float, float]:
+    """Of the Beta with the moments of their mean's Bayesian bootstrap, when a 0 and a 1 are added to them."""
+    values, measured = np.array([0, 1, *shares], float), sum(shares) / len(shares)
+    mean, variance = values.mean(), values.var() / (len(values) + 1)
+    weight = mean * (1 - mean) / variance - 1
+    low, high = scipy.special.betaincinv(weight * mean, weight * (1 - mean), (0.025, 0.975)).tolist()
+    return min(low, measured), max(high, measured)

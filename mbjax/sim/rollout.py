@@ -26,6 +26,7 @@ from mbjax.sim.tasks.task import Task
 from mbjax.sim.tasks.trespass import trespass
 
 TICKS_PER_CALL = 8
+FOREVER = np.iinfo(np.int32).max
 
 
 class Outcome(NamedTuple):
@@ -59,11 +60,13 @@ class Driver(NamedTuple):
     revise: Callable[[Any, Glance], Controller] | None = None
     every: int = TICKS_PER_CALL
     careful: bool = False  # Whether it is a failure to touch anything but the target, or with anything but a hand.
+    settle: int = FOREVER  # A world stops when its task has held for so many ticks.
 
 
 class Limits(NamedTuple):
     max_steps: int
     careful: bool
+    settle: int = FOREVER
 
 
 class Memory(NamedTuple):
@@ -74,6 +77,7 @@ class Memory(NamedTuple):
     servo_targets: Float[AnyArray, "*world past joint"]
     rested: Float[AnyArray, "*world 7"]
     ledger: Ledger | None  # Of a chore.
+    holding: Int[AnyArray, "*world"]  # The ticks in a row at which the task has held.
 
 
 class Carry(NamedTuple):
@@ -108,7 +112,7 @@ class Rollout:
     ) -> tuple[Outcome, Recording]:
         """Runs the first `active` worlds until each stops."""
         carry, stretches = self.start(scenes, layout, driver.controller, active), []
-        fixed = self.fix(layout, Limits(max_steps, driver.careful))
+        fixed = self.fix(layout, Limits(max_steps, driver.careful, driver.settle))
         while np.asarray(carry.memory.outcome.running).any():
             if driver.revise:
                 carry = carry._replace(controller=driver.revise(carry.controller, self.glance(layout, carry)))
@@ -125,7 +129,7 @@ class Rollout:
             lambda now: np.repeat(now[:, None], self.max_delay + 1, axis=1),
             Configuration(joints, layout.prop_poses),
         )
-        memory = Memory(outcome, past, past.joints, np.full((count, 7), np.nan, np.float32), ledger)
+        memory = Memory(outcome, past, past.joints, np.full((count, 7), np.nan, np.float32), ledger, zeros)
         return Carry(self.physics.load(scenes, layout), controller, memory)
 
     def fix(self, layout: Layout, limits: Limits) -> tuple[Layout, Obstacles, Limits]:
@@ -203,6 +207,8 @@ class Rollout:
         else:
             stages, counted = jnp.stack([holds(facts) for holds in self.task.stages]), None
         stages &= before.running & (fault == 0)
+        holding = (memory.holding + 1) * stages[-1]
+        done |= holding > limits.settle
 
         verdict = jnp.where(stages[-1], Failure.NONE, Failure.GOAL_NOT_MET)
         failure = jnp.select(
@@ -224,7 +230,9 @@ class Rollout:
         steps = record_step(robot, facts, observed, state, command, held, stages[-1])
         steps |= {"progress": outcome.progress} if ledger else {}
         row = Recording(steps, moving | (before.running & ~running))
-        memory = Memory(outcome, *past, facts.rested, choose(moving, ledger, memory.ledger))
+        memory = Memory(
+            outcome, *past, facts.rested, *choose(moving, (ledger, holding), (memory.ledger, memory.holding))
+        )
         return memory, jnp.where(moving, late, now.joints), moving, row
 
 

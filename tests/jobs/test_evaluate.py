@@ -10,7 +10,7 @@ from support.policies import stand_in
 import mbjax
 from mbjax.jobs import drivers
 from mbjax.jobs.candidates import simulator_for
-from mbjax.jobs.scoring import Trial, run_trials, success_interval
+from mbjax.jobs.scoring import Trial, mean_interval, run_trials, success_interval
 from mbjax.models.policy import Policy
 from mbjax.sim.scenes.arrangement import Split
 
@@ -31,6 +31,8 @@ def test_the_expert_scores_and_standing_still_does_not(data_config):
     expert, still = (mbjax.evaluate(name, data_config, 11) for name in ("expert", "still"))
     assert (expert.episodes, expert.oracle, expert.at_end, expert.progress) == (11, 1, 1, 1)
     assert (still.oracle, still.at_end, still.progress, still.failures) == (0, 0, 0, {"goal_not_met": 11})
+    assert {name: stage.rate for name, stage in expert.stages.items()} == {"touched": 1, "lifted": 1}
+    assert still.stages["touched"].interval == still.progress_interval == success_interval(0, 11)
 
 
 def test_a_policy_that_repeats_a_demonstration_sees_that_demonstration(
@@ -98,6 +100,14 @@ def test_intervals_are_the_papers():
     np.testing.assert_allclose(success_interval(160, 200), scipy.stats.beta(161, 41).interval(0.95))
     assert success_interval(0, 200)[0] == 0
     assert success_interval(200, 200)[1] == 1
+
+
+@pytest.mark.parametrize("chances", [(0.2, 0.2, 0.2, 0.2, 0.2), (0.9, 0.05, 0, 0, 0.05), (0, 0.1, 0.8, 0.1, 0)])
+def test_the_interval_of_mean_progress_holds_the_true_mean(chances):
+    shares = np.linspace(0, 1, 5)
+    low, high = np.transpose([*map(mean_interval, np.random.default_rng(0).choice(shares, (400, 100), p=chances))])
+    assert np.mean((low < shares @ chances) & (shares @ chances < high)) > 0.92
+    assert np.median(high - low) < 1.5 * 2 * 1.96 * np.sqrt(np.cov(shares, aweights=chances, ddof=0) / 100)
 
 
 def test_a_delta_is_added_to_the_joints_as_they_are_when_it_runs(make_simulator, draw):

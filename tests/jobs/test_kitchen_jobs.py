@@ -1,13 +1,18 @@
 import numpy as np
 import pytest
+from support.policies import stand_in
 
 import mbjax
 from mbjax.core.errors import InputError
 from mbjax.data.dataset import Dataset
+from mbjax.jobs import drivers
+from mbjax.jobs.candidates import simulator_for
 from mbjax.jobs.live_frames import LiveFrames
+from mbjax.jobs.scoring import Trial, run_trials
 
 pytestmark = pytest.mark.slow
 SMALL = ("SimConfig.block_size = 4", "CameraConfig.width = 64", "CameraConfig.height = 48")
+STAGES = ["at mug", "held mug", "at sink", "in mug sink"]
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +38,36 @@ def test_its_actions_succeed_again(data, reference):
     assert mbjax.replay(data, reference=reference).success == 1
 
 
+def test_a_policy_that_gives_the_experts_labels_in_chunks_succeeds_and_is_then_stopped(data, stored_scene):
+    dataset, config = Dataset(data), mbjax.data_config("kitchen/anubis/mug_to_sink", *SMALL)
+    trials = [Trial(stored_scene(dataset, i), "") for i in (0, 1, 2, 2)]
+    labels = {seed: dataset[min(i, 2)].steps["action"] for i, seed in enumerate(drivers.episode_seeds(trials))}
+
+    def sample(observation, seed):  # A query's seed is its episode's plus its step.
+        starts = [min(labels, key=lambda start: abs(own - start)) for own in seed]
+        steps = np.subtract(seed, starts)[:, None] + np.arange(50)
+        return [labels[start].take(rows, 0, mode="clip") for start, rows in zip(starts, steps, strict=True)]
+
+    policy = stand_in(sample, dataset.embodiment, 25)
+    simulator = simulator_for(policy.embodiment, policy.sight, config.sim)
+    outcomes = run_trials(simulator, drivers.from_policy(policy), trials, 4)
+    for own, (result, _, steps) in zip(labels.values(), outcomes, strict=False):
+        assert (result.at_end, result.progress, list(result.stages)) == (True, 1, STAGES)
+        assert result.steps == steps()["success"].argmax() + 20
+        count = min(len(own), result.steps)
+        np.testing.assert_allclose(steps()["executed"][:count], own[:count], atol=1e-6)
+
+
+def test_furniture_stops_a_policy_that_drives_into_it_and_its_episode_goes_on():
+    config = mbjax.data_config("kitchen/anubis/mug_to_sink", *SMALL, "SimConfig.max_steps = 400")
+
+    def ahead(observation, seed):
+        return np.repeat(np.hstack([observation.state[:, :20], [(0.3, 0, 0)] * len(seed)])[:, None], 25, 1)
+
+    score = mbjax.evaluate(stand_in(ahead, mbjax.Env(config).embodiment, 25), config, 4)
+    assert score.failures == {"goal_not_met": 4}
+
+
 def test_its_frames_are_drawn_in_fresh_looks(data):
     frames = LiveFrames(data)(np.zeros(2, int), np.zeros((2, 1), int), np.arange(2, dtype=np.uint32), ["front"])[
         "front"
@@ -42,7 +77,12 @@ def test_its_frames_are_drawn_in_fresh_looks(data):
 
 def test_a_failure_names_the_stage_that_it_reached():
     hasty = mbjax.data_config("kitchen/anubis/mug_to_sink", *SMALL, "SimConfig.max_steps = 600")
-    assert set(mbjax.evaluate("expert", hasty, 4).failed_after) & {"at mug", "held mug", "at sink"}
+    score = mbjax.evaluate("expert", hasty, 4)
+    assert set(score.failed_after) & set(STAGES[:3])
+    rates = [score.stages[name].rate for name in STAGES]
+    assert rates == sorted(rates, reverse=True)
+    assert rates[0] > rates[-1]
+    assert np.mean(rates) == pytest.approx(score.progress)
 
 
 def test_standing_still_makes_no_progress():
