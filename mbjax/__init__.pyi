@@ -30,6 +30,7 @@ from .jobs.live_frames import LiveFrames as LiveFrames
 from .jobs.objects import add_objects as add_objects
 from .jobs.predict import predict as predict
 from .jobs.quickstart import quickstart as quickstart
+from .jobs.quiz import quiz as quiz
 from .jobs.replay import replay as replay
 from .jobs.serve import serve as serve
 from .jobs.train import train as train

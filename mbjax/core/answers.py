@@ -3,12 +3,14 @@
 import re
 from typing import Literal, NamedTuple, get_args
 
+from mbjax.core.embodiment import Camera
+
 Family = Literal[
     "planning", "sequencing", "detection", "position", "cross_view", "reachability", "graspability", "gripper"
 ]
 FAMILIES: tuple[Family, ...] = get_args(Family)
 
-LAST_LOCATION = 1023
+LAST_LOCATION, LARGEST = 1023, 1e6
 LOCATION = re.compile(r"<\s*loc\s*(\d{4})\s*>")
 NUMBER = re.compile(r"(?:[-+]\s*)?(?:\d+(?:\.\d+)?|\.\d+)")
 _TOKEN = re.compile(rf"{LOCATION.pattern}|({NUMBER.pattern})|([^\W\d_]+)")
@@ -67,8 +69,18 @@ def parse_answer(family: Family, text: str) -> Answer | None:
         pieces.append(word or ("@" if location else "#"))
         if not word:
             values.append(int(location) / LAST_LOCATION if location else float("".join(number.split())))
+    if any(abs(value) > LARGEST for value in values):
+        return None
     forms = (form for form in FORMS[family] if re.findall(r"\w+|[#@]", form) == pieces)
     return next((Answer(form, tuple(values)) for form in forms), None)
+
+
+def camera_roles(cameras: tuple[Camera, ...]) -> tuple[Camera, dict[str, Camera]]:
+    """The front camera, and the wrists' under the words that answers have for them."""
+    front = min(cameras, key=lambda camera: "wrist" in camera.name)
+    wrists = [camera for camera in cameras if "wrist" in camera.name and camera != front]
+    sided = {side: camera for side in SIDES for camera in wrists if side in camera.name}
+    return front, sided or dict(zip([ONLY_WRIST], wrists, strict=False))
 
 
 def words_of(text: str) -> set[str]:

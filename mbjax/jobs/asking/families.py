@@ -50,7 +50,7 @@ class Moment:
         place = next(place for place, subtask in enumerate(subtasks) if self.step in subtask.steps)
         self.subtask, self.later = subtasks[place], subtasks[place + 1 :]
         self.base_from_world = poses.invert(self.state("base_pose"))
-        self.front, self.wrists = camera_roles(footage.cameras)
+        self.front, self.wrists = answers.camera_roles(footage.cameras)
 
         target = subjects.roles[self.subtask.role]
         others = [*(role for role in subjects.roles if role and role is not target), *subjects.others]
@@ -84,14 +84,6 @@ class Moment:
     @functools.cached_property
     def boxes(self) -> list[tuple[Subject, dict[Camera, tuple[float, ...] | None]]]:
         return [(own, {camera: self.box(own, camera) for camera in self.footage.cameras}) for own in self.objects]
-
-
-def camera_roles(cameras: tuple[Camera, ...]) -> tuple[Camera, dict[str, Camera]]:
-    """The front camera, and the wrists' under the words that answers have for them."""
-    front = min(cameras, key=lambda camera: "wrist" in camera.name)
-    wrists = [camera for camera in cameras if "wrist" in camera.name and camera != front]
-    sided = {side: camera for side in answers.SIDES for camera in wrists if side in camera.name}
-    return front, sided or dict(zip([answers.ONLY_WRIST], wrists, strict=False))
 
 
 def planning(now: Moment) -> Pairs:
