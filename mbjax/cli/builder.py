@@ -20,7 +20,9 @@ Path = tuple[str, ...]
 PATHS = (pathlib.Path, pathlib.Path | None)
 
 
-def build_config(root: type[T], names: Sequence[str], kinds: tuple[str, ...], overrides: Iterable[str] = ()) -> T:
+def build_config(
+    root: type[T], names: Sequence[str], kinds: tuple[str, ...], overrides: Iterable[str | Binding] = ()
+) -> T:
     """Applies the presets or files in `names`, then `overrides`. A later binding wins over an earlier one."""
     tree, bindings = {}, []
     for name in names:
@@ -30,9 +32,9 @@ def build_config(root: type[T], names: Sequence[str], kinds: tuple[str, ...], ov
         else:
             bindings += gin_files.read_file(path)
     for override in overrides:
-        bindings += gin_files.read_text(override.strip(), f"--gin {override!r}")
+        bindings += [override] if isinstance(override, Binding) else read_override(override)
 
-    bindings = _expand_macros(bindings)
+    bindings = expand_macros(bindings)
 
     def choose(path: Path, options: list[Any]) -> type:
         """Where a field takes one of several classes, it is the saved one, or else the first that a binding names."""
@@ -47,6 +49,10 @@ def build_config(root: type[T], names: Sequence[str], kinds: tuple[str, ...], ov
             node = _node(tree, path, f"{binding.origin}: cannot set {binding}")
             node[binding.field] = _value(binding, dict(places)[path])
     return from_plain(root, tree, f"Bad setting for {' and '.join(names)}")
+
+
+def read_override(override: str) -> Iterator[Binding]:
+    return gin_files.read_text(override.strip(), f"--gin {override!r}")
 
 
 def _value(binding: Binding, kind: type) -> Any:
@@ -101,7 +107,7 @@ def _fields(kind: type) -> list[str]:
     return list(typing.get_type_hints(kind))
 
 
-def _expand_macros(bindings: list[Binding]) -> list[Binding]:
+def expand_macros(bindings: list[Binding]) -> list[Binding]:
     macros = {str(binding): binding for binding in bindings if not binding.field}
     unused = dict(macros)
 
