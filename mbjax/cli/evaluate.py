@@ -1,15 +1,16 @@
 """`mbjax evaluate`"""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import mbjax
-from mbjax.cli.console import ApiKey, AsJson, Backend, MaxStep, Overrides, Reference, backend_override, run_job
+from mbjax.cli.console import AsJson, Backend, MaxStep, Overrides, Reference, backend_override, run_job
+from mbjax.cli.servers import GROUP, ServerOptions, remote_for
 from mbjax.core.errors import InputError
 
-OF_A_SERVER = Parameter(group="For a ws:// server")
+OF_A_SERVER = Parameter(group=GROUP)
 
 
 def run(
@@ -25,12 +26,7 @@ def run(
     reference: Reference = False,
     backend: Backend = None,
     max_step_rad: MaxStep = 0.2,
-    actions: Annotated[Literal["joint_position", "joint_delta", "joint_velocity"] | None, OF_A_SERVER] = None,
-    protocol: Annotated[Literal["openpi", "molmospaces"] | None, OF_A_SERVER] = None,
-    execute: Annotated[int | None, OF_A_SERVER] = None,
-    clients: Annotated[int | None, OF_A_SERVER] = None,
-    timeout_s: Annotated[float | None, OF_A_SERVER] = None,
-    api_key: Annotated[ApiKey, OF_A_SERVER] = None,
+    server: ServerOptions | None = None,
     gin: Overrides = (),
     as_json: AsJson = False,
 ) -> None:
@@ -44,18 +40,8 @@ def run(
         name: What reports call the policy.
         seed: Another seed gives other scenes.
         wrong_instruction: Name another object but judge the first, to see whether the policy reads the text.
-        actions: What its actions mean, if it is not `mbjax serve`.
-        protocol: By default MolmoSpaces' if its metadata has a model_name, and else openpi's.
-        execute: How many actions of an openpi chunk to run. The default is 8.
-        clients: The most connections at once.
-        timeout_s: A slower reply fails its episode. The default is 30.
     """
-    options = {"actions": actions, "protocol": protocol, "execute": execute, "clients": clients, "timeout_s": timeout_s}
-    given = {option: value for option, value in options.items() if value is not None}
-    served = mbjax.Remote.is_address(policy)
-    if given and not served:
-        raise InputError(f"--{next(iter(given)).replace('_', '-')} is only for a ws:// server.")
-    scored = mbjax.Remote.at(policy, api_key=api_key, **given) if served else policy
+    scored = remote_for(policy, server) or policy
     if not re.fullmatch(r".*-v\d+", config):
         scenes = mbjax.data_config(config, *gin, *backend_override(backend))
     elif gin:

@@ -1,4 +1,4 @@
-"""Asks a policy for one robot's actions, whether it runs in this process or on a server."""
+"""Opens a policy, whether it runs in this process or on a server, and asks it for one robot's actions."""
 
 import contextlib
 from collections.abc import Callable, Generator
@@ -13,10 +13,17 @@ from mbjax.core.episode import Observation
 from mbjax.core.sight import SightConfig
 from mbjax.models.base import BasePolicy, query_seed
 from mbjax.models.storage import load_policy
-from mbjax.wire.remote import Link, Remote
+from mbjax.wire.remote import Link, Offer, Remote
 
 # From an observation, its step and the episode's seed, to the actions that run before the next query.
 Ask = Callable[[Observation, int, int], Float[np.ndarray, "step action"]]
+AnyPolicy = BasePolicy | Remote | str | epath.PathLike
+
+
+class Served(NamedTuple):
+    remote: Remote
+    offer: Offer
+    clients: int  # The most connections at once.
 
 
 class Asker(NamedTuple):
@@ -27,11 +34,17 @@ class Asker(NamedTuple):
     warps: bool = False  # Whether it takes a fisheye camera's pictures as they are stored.
 
 
-def asker(policy: BasePolicy | Remote | epath.PathLike, robot: Embodiment) -> Asker:
-    """A server that does not describe itself is taken to be made for `robot`."""
+def open_policy(policy: AnyPolicy, robot: Callable[[], Embodiment]) -> BasePolicy | Served:
+    """A server that does not describe itself is taken to be made for the `robot`."""
     if isinstance(policy := Remote.of(policy) or policy, Remote):
-        return _of_server(policy, robot)
-    own = policy if isinstance(policy, BasePolicy) else load_policy(policy)
+        with contextlib.closing(Link(policy, robot())) as link:
+            return Served(policy, link.offer, policy.clients or link.capacity)
+    return policy if isinstance(policy, BasePolicy) else load_policy(policy)
+
+
+def asker(policy: AnyPolicy, robot: Embodiment) -> Asker:
+    if isinstance(own := open_policy(policy, lambda: robot), Served):
+        return _of_server(own.remote, own.offer, robot)
 
     @contextlib.contextmanager
     def episode() -> Generator[Ask]:
@@ -47,12 +60,10 @@ def asker(policy: BasePolicy | Remote | epath.PathLike, robot: Embodiment) -> As
     return Asker(own.embodiment, own.sight, own.execute, episode)
 
 
-def _of_server(remote: Remote, robot: Embodiment) -> Asker:
+def _of_server(remote: Remote, offer: Offer, robot: Embodiment) -> Asker:
     @contextlib.contextmanager
     def episode() -> Generator[Ask]:
         with contextlib.closing(Link(remote, robot)) as link:
             yield link.query
 
-    with contextlib.closing(Link(remote, robot)) as link:
-        offer = link.offer
     return Asker(offer.embodiment, offer.sight, offer.execute, episode, offer.protocol == "molmospaces")

@@ -1,11 +1,9 @@
-"""What is to be scored: a policy in this process or on a server, the expert, or standing still."""
+"""What is to be scored or recorded: a policy in this process or on a server, the expert, or standing still."""
 
 import contextlib
 import dataclasses
 from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple
-
-from etils import epath
 
 from mbjax.core import hosts
 from mbjax.core.embodiment import Embodiment
@@ -14,18 +12,15 @@ from mbjax.core.folders import any_path
 from mbjax.core.governor import require_fit
 from mbjax.core.sight import SightConfig
 from mbjax.jobs import drivers
+from mbjax.jobs.askers import AnyPolicy, Served, open_policy
 from mbjax.jobs.remote_driver import RemoteDrive
 from mbjax.jobs.scoring import Drive
 from mbjax.jobs.simulators import new_simulator
 from mbjax.jobs.train_log import read_log
-from mbjax.models.base import BasePolicy
-from mbjax.models.storage import load_policy
 from mbjax.sim.scenes.layout import KITCHEN_BOXES
 from mbjax.sim.simulator import SimConfig, Simulator
-from mbjax.wire.remote import Link, Remote
 
 BUILT_IN: dict[str, Drive] = {"expert": drivers.expert, "still": drivers.still}
-AnyPolicy = BasePolicy | Remote | str | epath.PathLike
 
 
 class Candidate(NamedTuple):
@@ -41,17 +36,15 @@ class Candidate(NamedTuple):
 def candidate(policy: AnyPolicy, config: SimConfig, reference: bool, max_step_rad: float) -> Generator[Candidate]:
     if isinstance(policy, str) and policy in BUILT_IN:
         yield Candidate(policy, lambda: str(policy), new_simulator(config, reference), BUILT_IN[policy])
-    elif isinstance(policy := Remote.of(policy) or policy, Remote):
-        hosts.require_one("evaluate of a server")
-        with contextlib.closing(Link(policy, Simulator(config).embodiment)) as link:
-            simulator = simulator_for(link.offer.embodiment, link.offer.sight, config, reference)
-        with contextlib.closing(RemoteDrive(policy, link.offer, max_step_rad)) as drive:
-            yield Candidate(str(policy), lambda: link.offer.identity, simulator, drive, policy.clients or link.capacity)
+    elif isinstance(own := open_policy(policy, lambda: Simulator(config).embodiment), Served):
+        hosts.require_one("a job with a server")
+        simulator = simulator_for(own.offer.embodiment, own.offer.sight, config, reference)
+        with contextlib.closing(RemoteDrive(own.remote, own.offer, max_step_rad)) as drive:
+            yield Candidate(str(own.remote), lambda: own.offer.identity, simulator, drive, own.clients)
     else:
-        label, log = ("policy", []) if isinstance(policy, BasePolicy) else (str(policy), read_log(any_path(policy)))
-        policy = policy if isinstance(policy, BasePolicy) else load_policy(policy)
-        simulator = simulator_for(policy.embodiment, policy.sight, config, reference)
-        yield Candidate(label, policy.identity, simulator, drivers.from_policy(policy, max_step_rad), log=log)
+        label, log = ("policy", []) if own is policy else (str(policy), read_log(any_path(str(policy))))
+        simulator = simulator_for(own.embodiment, own.sight, config, reference)
+        yield Candidate(label, own.identity, simulator, drivers.from_policy(own, max_step_rad), log=log)
 
 
 def simulator_for(policy: Embodiment, sight: SightConfig, config: SimConfig, reference: bool = False) -> Simulator:

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from mbjax.core.arrays import pad_rows
+from mbjax.core.arrays import pad_rows, take
 from mbjax.core.control import Command, Controller, Playback
 from mbjax.core.episode import Observation
 from mbjax.core.governor import MAX_STEP_RAD, Governor
@@ -67,6 +67,10 @@ def settle_ticks(simulator: Simulator) -> int:
     return round(SETTLE_S / simulator.embodiment.period_s)
 
 
+def until_settled(drive: Drive) -> Drive:
+    return lambda simulator, trials, layout: drive(simulator, trials, layout)._replace(settle=settle_ticks(simulator))
+
+
 def querying(simulator: Simulator, query: Callable[[Controller | None, Glance], Controller], every: int) -> Driver:
     """A policy never says that it is done. Its chore ends with success, and MolmoBot's tasks at the time limit."""
     return Driver(None, query, every, settle=settle_ticks(simulator) if simulator.config.kitchen else FOREVER)
@@ -91,14 +95,16 @@ def from_policy(policy: BasePolicy, max_step_rad: float = MAX_STEP_RAD) -> Drive
         cameras = [(place, item) for place, item in cameras if item.name in policy.embodiment.camera_names]
 
         def query(_: Controller | None, glance: Glance) -> Controller:
-            # A stopped world may hold NaN. It borrows what a running one sees, and its actions are never run.
-            source = np.where(glance.running, np.arange(len(trials)), glance.running.argmax())
-            (worlds, rows), state, step = np.unique(source, return_inverse=True), glance.state[source], next(steps)
-            pictures = view(glance, worlds)
+            # A stopped world may hold NaN. It borrows a running one's row, and its actions are never run.
+            worlds, step = np.flatnonzero(glance.running), next(steps)
+            rows, pictures = np.maximum(glance.running.cumsum() - 1, 0), view(glance, worlds)
             images = {item.name: item.seen(pictures[:, place])[rows] for place, item in cameras}
-            seeds = [query_seed(seed, step) for seed in episodes]
-            chunks = own.sample_checked(history(Observation(images, state, instructions)), seeds)
-            return Governed.playing(governor, governor.chunk(state, chunks[:, : policy.execute]))
+            seen = history(Observation(images, glance.state[worlds[rows]], instructions))
+            # Each size of batch is compiled apart, so there are few.
+            asked = pad_rows(worlds, min(1 << (len(worlds) - 1).bit_length(), len(trials)), "edge")
+            seen = take(seen._replace(instruction=()), asked)._replace(instruction=[instructions[i] for i in asked])
+            chunks = own.sample_checked(seen, [query_seed(episodes[world], step) for world in asked])
+            return Governed.playing(governor, governor.chunk(seen.state, chunks[:, : policy.execute])[rows])
 
         return querying(simulator, query, policy.execute)
 

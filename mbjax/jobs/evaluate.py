@@ -16,11 +16,12 @@ from mbjax.core.folders import claim_folder, package_versions, write_whole
 from mbjax.core.governor import MAX_STEP_RAD
 from mbjax.core.language import plain_instruction
 from mbjax.core.progress import Progress, silent
+from mbjax.jobs.askers import AnyPolicy
 from mbjax.jobs.benchmarks import Benchmark, require_unchanged, scene_id
-from mbjax.jobs.candidates import AnyPolicy, candidate
+from mbjax.jobs.candidates import candidate
 from mbjax.jobs.evaluations import KEPT, RESULTS, Conditions, EpisodeFiles, Evaluated, Results
 from mbjax.jobs.filming import Studio
-from mbjax.jobs.generate import DataConfig
+from mbjax.jobs.generate import DataConfig, unknown_owner
 from mbjax.jobs.handover import pack_steps, unpack_steps
 from mbjax.jobs.scoring import Drive, Result, Score, Trial, own_numbers, pool_results, run_trials, summarize
 from mbjax.report import pages
@@ -90,11 +91,8 @@ def evaluate(
         if out:
             folder = held.enter_context(claim_folder(out, settings, KEPT, config=DataConfig))
             files = EpisodeFiles(folder)
-        if files and not settings["policy"] and files.numbers():
-            raise InputError(
-                f"{folder} holds results, and nothing shows that they are this policy's. Choose a new folder, "
-                "and give the policy a --name if you may want to resume."
-            )
+            if not settings["policy"] and files.numbers():
+                raise unknown_owner(folder, "results")
         evaluation = run_evaluation(
             simulator, entrant.drive, episodes, seed, wrong_instruction, progress, "evaluate", entrant.at_once, files
         )

@@ -4,7 +4,7 @@ Shards have the same episodes on any number of hosts, so a shard seldom falls to
 through the data set's folder, never through the coordinator, and scenes are drawn again from their numbers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import safetensors.numpy
 from etils import epath
@@ -14,15 +14,12 @@ from mbjax.core.folders import write_whole
 from mbjax.data.format import pack_arrays
 from mbjax.jobs.demonstrations import Kept, Performance
 from mbjax.sim.records import Steps
-from mbjax.sim.scenes.arrangement import Split
-from mbjax.sim.simulator import Simulator
+from mbjax.sim.scenes.sampler import Drawn
 
 FOLDER = "handover"
 
 
-def hand_over(
-    simulator: Simulator, seed: int, folder: epath.Path, shards: Sequence[Sequence[Kept]]
-) -> list[Performance]:
+def hand_over(draw: Callable[[int], Drawn], folder: epath.Path, shards: Sequence[Sequence[Kept]]) -> list[Performance]:
     """All hosts call this with the same shards, one for each. It returns the episodes of this host's."""
     here, own = hosts.index(), [item.attempt for item in shards[hosts.index()]]
 
@@ -40,11 +37,7 @@ def hand_over(
     for source in {attempt.host for attempt in own} - {here}:
         received |= unpack_steps(parcel(source, here).read_bytes())
         parcel(source, here).unlink()
-    return [
-        attempt.performance
-        or Performance(simulator.sampler.draw(Split.TRAIN, seed, attempt.number), received[attempt.number])
-        for attempt in own
-    ]
+    return [attempt.performance or Performance(draw(attempt.number), received[attempt.number]) for attempt in own]
 
 
 def clear_handover(folder: epath.Path) -> None:

@@ -129,5 +129,5 @@ def _diversity(data: Dataset) -> tuple[int, dict[str, collections.Counter]]:
         counts["object categories"].update(notes["categories"])
         counts["object meshes"].update(map(bytes, episode.scene["props/asset"]))
         counts["textures"].update(map(bytes, episode.scene["fixtures/texture"]))
-        counts["numbers of retries"][str(episode.steps["retries"][-1])] += 1
+        counts["numbers of retries"].update(map(str, episode.steps.get("retries", ())[-1:]))
     return len(sample), {name: own for name, own in counts.items() if own}

@@ -37,6 +37,7 @@ class Outcome(NamedTuple):
     reached: Bool[AnyArray, "*world stage"]  # Whether each of the task's stages held at any step.
     failure: Int[AnyArray, "*world"]  # Why the task did not hold at the end, once the world has stopped.
     progress: Float[AnyArray, "*world"]  # The share of the stages that were reached.
+    reached_at: Int[AnyArray, "*world stage"]  # The first step at which each of those held.
 
     @property
     def at_end(self) -> Bool[AnyArray, "*world"]:
@@ -124,7 +125,8 @@ class Rollout:
         count, joints = len(scenes), layout.setup.joints
         zeros, running = np.zeros(count, np.int32), np.arange(count) < (active or count)
         stages, ledger = (MAX_STAGES + 1, Ledger.blank(count)) if layout.goals else (len(self.task.stages), None)
-        outcome = Outcome(running, zeros, np.zeros((count, stages), bool), zeros, np.zeros(count, np.float32))
+        never = np.zeros((count, stages), np.int32)
+        outcome = Outcome(running, zeros, never > 0, zeros, np.zeros(count, np.float32), never)
         past = jax.tree.map(
             lambda now: np.repeat(now[:, None], self.max_delay + 1, axis=1),
             Configuration(joints, layout.prop_poses),
@@ -218,8 +220,8 @@ class Rollout:
         running = before.running & ~done & (failure == Failure.NONE)
         moving = running & ~command.waiting
         failure = jnp.where(before.running, failure, before.failure)
-        reached = before.reached | stages
-        outcome = Outcome(running, before.length + moving, reached, failure, reached.mean(where=counted))
+        reached, reached_at = before.reached | stages, jnp.where(before.reached, before.reached_at, before.length)
+        outcome = Outcome(running, before.length + moving, reached, failure, reached.mean(where=counted), reached_at)
 
         held = memory.servo_targets[0]
         targets = robot.servo_targets(command.executed, now.joints, held)
