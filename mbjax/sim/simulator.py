@@ -36,7 +36,7 @@ from mbjax.sim.robots.gains import GainsConfig, with_gains
 from mbjax.sim.robots.own.config import RobotConfig
 from mbjax.sim.robots.robot import BaseFrame, Robot
 from mbjax.sim.robots.tool_control import ToolRobot
-from mbjax.sim.robots.two_armed import ToolRobotName, tool_robot
+from mbjax.sim.robots.two_armed import ToolRobotName, tool_robot, with_posture
 from mbjax.sim.rollout import Driver, Glance, Outcome, Recording, Rollout
 from mbjax.sim.scenes import goals
 from mbjax.sim.scenes.cameras import CameraConfig
@@ -282,7 +282,8 @@ def _own_robots() -> types.ModuleType:
 
 def _robot(config: SimConfig) -> Robot:
     if config.kitchen:
-        return tool_robot(cast(ToolRobotName, config.robot), config.physics.period_s)
+        robot = tool_robot(cast(ToolRobotName, config.robot), config.physics.period_s)
+        return with_posture(robot, **config.kitchen.posture)
     robot = (
         _own_robots().own_robot(config.own_robot) if config.own_robot else built_in_robot(cast(RobotName, config.robot))
     )

@@ -99,7 +99,11 @@ EVERY_SKILL = ("bowl_to_drawer", "can_out_of_fridge", "pour", "lift_with_two_han
 
 @pytest.mark.parametrize(
     "preset",
-    [*(f"kitchen/anubis/{name}" for name in EVERY_SKILL), "kitchen/rby1/can_to_bin", "kitchen/ai_worker/can_to_bin"],
+    [
+        *(f"kitchen/anubis/{name}" for name in EVERY_SKILL),
+        "kitchen/rby1/can_to_bin",
+        "kitchen/ai_worker/mug_into_wall_cabinet",
+    ],
 )
 def test_the_expert_succeeds(preset):
     score = mbjax.evaluate("expert", mbjax.data_config(preset, *SMALL), 4)

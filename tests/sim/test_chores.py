@@ -11,6 +11,7 @@ from mbjax.core.arrays import take
 from mbjax.core.errors import InputError
 from mbjax.sim import poses
 from mbjax.sim.chores import registry
+from mbjax.sim.chores.body import body_of
 from mbjax.sim.chores.chore import Chore
 from mbjax.sim.chores.judge import Ledger, judge, view_of
 from mbjax.sim.chores.planar import on_floor
@@ -96,6 +97,30 @@ FRIDGE = "KitchenConfig.places = {'sink': ['fridge']}"
 def test_a_bad_chore_is_refused_by_name(gin, message):
     with pytest.raises(InputError, match=message):
         Chore(config(*gin).kitchen)
+
+
+def test_a_posture_moves_only_the_joints_that_it_names():
+    usual, raised = (
+        Simulator(mbjax.data_config(f"kitchen/ai_worker/{name}").sim).robot
+        for name in ("mug_to_sink", "mug_into_wall_cabinet")
+    )
+    assert (usual.home["lift"], raised.home) == (-0.2, usual.home | {"lift": -0.02})
+    np.testing.assert_allclose((body_of(raised).home.tools - body_of(usual).home.tools)[:, 2], 0.18, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("robot", "posture", "message"),
+    [
+        ("ai_worker", {"lift": 0.1}, "outside its range of -0.5 to 0"),
+        ("ai_worker", {"lift": -0.6}, "outside its range"),
+        ("ai_worker", {"left_arm_1": 0}, "holds still are: lift, head_1, head_2"),
+        ("rby1", {"base_x": 1}, "holds still are: torso_0"),
+        ("anubis", {"lift": 0}, "holds still are: none"),
+    ],
+)
+def test_a_bad_posture_is_refused(robot, posture, message):
+    with pytest.raises(InputError, match=message):
+        Simulator(config(f"SimConfig.robot = {robot!r}", f"KitchenConfig.posture = {posture}"))
 
 
 def test_random_rules_become_tables_with_the_same_truth():

@@ -21,6 +21,7 @@ from mbjax.sim.chores.stances import (
     backed,
     carrying_to,
     draw_stances,
+    overhead,
     raised,
     sometimes,
     stood_up,
@@ -145,7 +146,7 @@ def _lowering(actor: Actor, call: Call, heights_m: np.ndarray) -> Options:
         x, y = 0.6 * room_m[:, None] * rng.uniform(-1, 1, (2, OPTIONS))
     else:  # Near the front, which is toward +y, and about one spot along it.
         x = (rng.uniform(-1, 1) * room_m[0] + rng.normal(0, 0.06, OPTIONS)).clip(-room_m[0], room_m[0])
-        y = room_m[1] - min(2 * room_m[1], 0.2) * rng.random(OPTIONS) ** 2
+        y = room_m[1] - min(2 * room_m[1], 0.05 if overhead(actor, call.to) else 0.2) * rng.random(OPTIONS) ** 2
     spots = poses.apply(actor.volume(call.to), vectors(x, y, heights_m + underside_m(actor, role) - half_m[2]))
     spread, out_m = 1 if len(arms) == 1 else 0.15, _sticking_out_m(actor, call.to)
     stances = usable(actor, draw_stances(actor, call.to, spots.mean(0), arms, spread, out_m))

@@ -10,14 +10,26 @@ from mbjax.sim import poses
 from mbjax.sim.chores.actor import Actor, GiveUp, Motions
 from mbjax.sim.chores.handling import EMPTY_GAP_M, HALF_TURN
 from mbjax.sim.chores.motion import Move, Options
-from mbjax.sim.chores.planar import Base, from_base, on_floor, planar, turn
+from mbjax.sim.chores.planar import Base, from_base, heading, on_floor, planar, stepped, turn, vectors
 from mbjax.sim.chores.registry import Call, skill
-from mbjax.sim.chores.stances import OPTIONS, approaching, backed, draw_stances, raised, sometimes, stow, usable
+from mbjax.sim.chores.stances import (
+    OPTIONS,
+    approaching,
+    backed,
+    draw_stances,
+    kept_back,
+    overhead,
+    raised,
+    sometimes,
+    stow,
+    usable,
+)
 from mbjax.sim.houses.house import joint_motion
 from mbjax.sim.planning.plan import Phase
 from mbjax.sim.poses import Pose
 
 DEEPER_M = 0.008  # A handle that is pulled creeps toward the fingertips.
+HAND_M = 0.27  # From a wrist to its tool, roughly.
 ARC_STEPS, FLAP_STEPS, BACK_OFF_M, FALL_S = 8, 3, 0.35, 1.0
 
 
@@ -49,7 +61,8 @@ def open_flap(actor: Actor, call: Call, angle_deg: float = 22) -> Motions:
 
 
 def _swing(actor: Actor, call: Call, opening: float) -> Motions:
-    yield from actor.attempt(lambda: _swinging(actor, call, opening))
+    draw = _reaching_over if overhead(actor, call.target) else _swinging
+    yield from actor.attempt(lambda: draw(actor, call, opening))
     if actor.gap_m(call.arm) < EMPTY_GAP_M:
         raise GiveUp(Failure.EMPTY_GRASP)
     yield actor.grip({call.arm: False})
@@ -79,6 +92,28 @@ def _swinging(actor: Actor, call: Call, opening: float) -> Options:
         tools = from_base(bases, poses.compose(change, poses.compose(on_floor(stances), grips)))
         moves.append(Move(Phase.ARTICULATE, bases, {arm: tools}, careful=True, touching=touching))
     return _gripping(actor, arm, stances, grips, costs, moves)
+
+
+def _reaching_over(actor: Actor, call: Call, opening: float) -> Options:
+    """For a door over a counter. The base keeps the shoulder behind the wrist, as far as it has room to."""
+    role, arm, now = call.target, call.arm, actor.opening(call.target)
+    grips, costs = _draw_grips(actor, role, np.zeros(3))
+    # The wrist's x and y and the hand's heading in the base's frame, as the swing starts and as it ends.
+    offsets = actor.rng.triangular(-1, 0, 1, (2, OPTIONS, 3))
+    first, last = (0.35, (1 - 2 * arm) * 0.3, 0) + offsets * (0.2, 0.2, 1.2)
+    bases, tools = [], []
+    for share in np.linspace(0, 1, ARC_STEPS + 1):
+        grip = poses.compose(_change(actor, role, now + share * (opening - now)), grips)
+        (x, y, heading_rad), wrist = (first + share * (last - first)).T, backed(grip, HAND_M)
+        bases.append(kept_back(actor, role, stepped(vectors(*wrist[:, :2].T, heading(grip) - heading_rad), -x, -y)))
+        tools.append(from_base(bases[-1], grip))
+    moves = [
+        Move(Phase.ARTICULATE, base, {arm: tool}, careful=True, touching=(role,))
+        for base, tool in zip(bases[1:], tools[1:], strict=True)
+    ]
+    stretch_m = backed(np.array(tools), HAND_M)[..., 0].max(0)
+    costs = costs + 0.3 * np.square(offsets).sum((0, 2)) + 3 * stretch_m
+    return _gripping(actor, arm, bases[0], tools[0], costs, moves)
 
 
 def _leading(actor: Actor, call: Call, angle_rad: float) -> Options:

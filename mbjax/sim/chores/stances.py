@@ -13,7 +13,9 @@ from mbjax.sim.chores.planar import (
     Base,
     from_base,
     heading,
+    on_floor,
     placed,
+    planar,
     righted,
     shift,
     stepped,
@@ -26,7 +28,9 @@ from mbjax.sim.poses import Pose
 
 OPTIONS, STANCES = 384, 64
 SAFETY_M = 0.12  # Between a parked base and the furniture.
+LEAST_GAP_M = 0.04  # And for one that is at work.
 HANDLE_ROOM_M = 0.15
+OVERHEAD_M = 1.25  # A place with a higher floor hangs behind a counter, at the very end of an arm's reach.
 CARRYING_M = (1.0, 1.1)  # The height of a load's underside, which clears every counter.
 
 
@@ -37,16 +41,27 @@ def draw_stances(
 
     The first is the present one, if that is near. `spread` scales how far they are shifted and turned.
     """
-    rng, parking, (_, ahead_m, side_m) = actor.rng, actor.roles[role].parking.astype(float), actor.robot.footprint_m
+    rng, parking = actor.rng, actor.roles[role].parking.astype(float)
     aside_m, yaw_rad = spread * rng.triangular((-0.35, -0.6), 0, (0.35, 0.6), (STANCES, 2)).T
-    gap_m = 0.04 + rng.exponential(0.11, STANCES)
-    back_m = out_m + gap_m - SAFETY_M + ahead_m * (np.cos(yaw_rad) - 1) + side_m * np.abs(np.sin(yaw_rad))
+    gap_m = LEAST_GAP_M + rng.exponential(0.02 if overhead(actor, role) else 0.11, STANCES)
+    back_m = _back_m(actor, out_m + gap_m, yaw_rad)
     x, y, _ = from_base(parking, poses.upright(point))[:3]
     line_m = actor.body.home.tools[arms, 1].mean() + aside_m
     stances = stepped(parking, -back_m, y - (x + back_m) * np.tan(yaw_rad) - line_m / np.cos(yaw_rad), yaw_rad)
     if np.linalg.norm(actor.base[:2] - stances[:, :2], axis=1).min() < 0.15:
         stances[:8] = actor.base
     return stances
+
+
+def kept_back(actor: Actor, role: int, bases: Base) -> Base:
+    """Moves those that are too near a role's furniture straight away from it."""
+    parking = actor.roles[role].parking.astype(float)
+    ahead_m, left_m, yaw_rad = planar(from_base(parking, on_floor(bases))).T
+    return stepped(parking, np.minimum(ahead_m, -_back_m(actor, LEAST_GAP_M, yaw_rad)), left_m, yaw_rad)
+
+
+def overhead(actor: Actor, role: int) -> bool:
+    return actor.volume(role)[2] - actor.roles[role].half_m[2] > OVERHEAD_M
 
 
 def usable(actor: Actor, stances: Float[np.ndarray, "stance 3"]) -> Float[np.ndarray, "option 3"]:
@@ -116,6 +131,12 @@ def approaching(actor: Actor, stances: Base, first: Move, rest: list[Move], cost
     back_m = sometimes(actor, 0.05, 0.35)
     starts = stepped(stances, -back_m)
     return Options([first, Move(first.phase, stances), *rest], costs + effort(actor, starts) + back_m, starts)
+
+
+def _back_m(actor: Actor, gap_m: np.ndarray | float, yaw_rad: np.ndarray) -> np.ndarray:
+    """How far behind its parking pose a turned base leaves such a gap."""
+    _, ahead_m, side_m = actor.robot.footprint_m
+    return gap_m - SAFETY_M + ahead_m * (np.cos(yaw_rad) - 1) + side_m * np.abs(np.sin(yaw_rad))
 
 
 def _stowing(actor: Actor, arms: list[int], leaving: tuple[int, ...], over_m: float) -> Options:

@@ -62,3 +62,4 @@ class KitchenConfig:
     off_center_m: Annotated[NonNegative, pydantic.Field(le=0.02)] = 0.005  # Of an object's center of mass.
     chore: ChoreConfig = dataclasses.field(default_factory=ChoreConfig)
     pace: PaceConfig = dataclasses.field(default_factory=PaceConfig)
+    posture: dict[str, float] = dataclasses.field(default_factory=dict)  # Where the torso, lift or head is held.

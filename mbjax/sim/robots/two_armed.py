@@ -1,5 +1,6 @@
 """The robots of section 5 of SimVLA."""
 
+import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Sequence
@@ -7,6 +8,7 @@ from typing import Any, Literal
 
 import mujoco
 
+from mbjax.core.errors import InputError
 from mbjax.sim.robots.built_in import built_in_robot, packaged_spec
 from mbjax.sim.robots.channels import Channel
 from mbjax.sim.robots.gains import set_servo
@@ -118,3 +120,21 @@ def _ai_worker(period_s: float) -> ToolRobot:
 @functools.cache
 def tool_robot(name: ToolRobotName, period_s: float = PERIOD_S) -> ToolRobot:
     return {"anubis": _anubis, "rby1": _rby1, "ai_worker": _ai_worker}[name](period_s)
+
+
+@functools.cache
+def with_posture(robot: ToolRobot, /, **posture: float) -> ToolRobot:
+    """With other values for joints that no action moves."""
+    held = list(itertools.compress(robot.joint_names, ~robot.actions.covered))
+    for name, value in posture.items():
+        if name not in held:
+            raise InputError(
+                f"KitchenConfig.posture names {name!r}. The joints that {robot.name} holds still are: "
+                f"{', '.join(held) or 'none'}."
+            )
+        low, high = robot.model.joint(name).range
+        if not low <= value <= high:
+            raise InputError(
+                f"KitchenConfig.posture has {name!r} at {value}, outside its range of {low:g} to {high:g}."
+            )
+    return dataclasses.replace(robot, home=robot.home | posture) if posture else robot
