@@ -14,7 +14,7 @@ from etils import epath
 
 from mbjax.core import hosts
 from mbjax.core.answers import FAMILIES, Family
-from mbjax.core.config import Count, Fraction, Seed, checked, record, to_plain
+from mbjax.core.config import Count, Fraction, Seed, checked, from_plain, record, to_plain
 from mbjax.core.episode import Episode
 from mbjax.core.folders import claim_folder
 from mbjax.core.images import JpegConfig, encode_jpeg
@@ -28,6 +28,7 @@ from mbjax.data.questions import FRAMES, JOB, Questions
 from mbjax.jobs.asking.families import ASKERS, Footage, Moment
 from mbjax.jobs.asking.script import Script
 from mbjax.jobs.asking.subjects import Subjects
+from mbjax.jobs.simulators import stored_config
 from mbjax.jobs.views import Views
 from mbjax.sim.scenes.cameras import Side
 
@@ -40,7 +41,7 @@ class VqaConfig:
     image_size: tuple[Side, Side] | None = None  # The width and the height. None is the data set's.
     min_pixels: Count = 4  # Nothing is asked about an object in a picture that shows some of it, but less than this.
     held_out_share: Fraction = 0.1  # Of the kitchens or houses.
-    jpeg: JpegConfig = dataclasses.field(default_factory=JpegConfig)
+    jpeg: JpegConfig | None = None  # None is the data set's, so that frames do not give away which set they are from.
     shard_episodes: Annotated[int, pydantic.Field(ge=1, le=100_000)] = 128
 
     def __post_init__(self) -> None:
@@ -79,7 +80,8 @@ def vqa(
         with claim_folder(out, settings, f"{SHARDS}/*.json", config=VqaConfig) as folder:
             writer = QuestionWriter(folder)
             progress(JOB, writer.episodes, len(data))
-            ask = functools.partial(_ask, views, config, seed, _held_out_houses(data, config.held_out_share))
+            jpeg = config.jpeg or from_plain(JpegConfig, stored_config(data).get("jpeg", {}), data.folder)
+            ask = functools.partial(_ask, views, config, jpeg, seed, _held_out_houses(data, config.held_out_share))
             with contextlib.closing(_in_turn(ask, range(writer.episodes, len(data)), progress)) as episodes:
                 while writer.episodes < len(data):
                     writer.write_shard(itertools.islice(episodes, config.shard_episodes))
@@ -115,7 +117,7 @@ def _held_out_houses(data: Dataset, share: float) -> set[str]:
     return set(houses[: min(math.ceil(share * len(houses)), len(houses) - (share < 1))])
 
 
-def _ask(views: Views, config: VqaConfig, seed: int, held_out: Collection[str], number: int) -> Asked:
+def _ask(views: Views, config: VqaConfig, jpeg: JpegConfig, seed: int, held_out: Collection[str], number: int) -> Asked:
     simulator, episode = views.simulator, views.dataset[number]
     scene, house = views.read_scene(episode.scene), _house(episode, number)
     subjects = Subjects(simulator, episode, scene)
@@ -143,6 +145,6 @@ def _ask(views: Views, config: VqaConfig, seed: int, held_out: Collection[str], 
             if rng.random() < share
         ]
         if pairs:
-            jpegs = {name: encode_jpeg(view.color[row], config.jpeg) for name, view in footage.views.items()}
+            jpegs = {name: encode_jpeg(view.color[row], jpeg) for name, view in footage.views.items()}
             stills.append(Still(step, jpegs, pairs))
     return Asked(number, house, house in held_out, stills)

@@ -16,7 +16,7 @@ from mbjax.sim.robots.robot import LOOKS_GROUP
 from mbjax.sim.scenes.arrangement import Split
 from mbjax.sim.scenes.storage import SceneReader
 
-SUBJECT = re.compile(r"(?:Is|Where is|Find) the (.+?)(?: in front view\?|\?| <loc.*)$")
+SUBJECT = re.compile(r"(?:Is|Where is|Find) the (?:target )?(.+?)(?: in front view\?|\?| <loc.*)$")
 
 
 class World:
@@ -98,8 +98,12 @@ class World:
         if name == "sink":
             return (self.sink()[0][:3] - self.origin) @ self.axes
         (number,) = self.find(name)
-        body = self.model.geom_bodyid[self.model.geom_user[:, 0] == number][0]
-        return (self.data.xpos[body] - self.origin) @ self.axes
+        looks = (self.model.geom_user[:, 0] == number) & (self.model.geom_group == LOOKS_GROUP)
+        body, point = self.data.body(self.model.geom_bodyid[looks][0]), np.zeros(3)
+        if number < len(self.scene.handles):
+            corners = self.scene.handles[number].asset.mesh.corners
+            point = (corners.min((0, 1)) + corners.max((0, 1))) / 2
+        return (body.xpos + body.xmat.reshape(3, 3) @ point - self.origin) @ self.axes
 
 
 def disagreements(dataset, questions, episodes):
