@@ -57,6 +57,20 @@ def test_a_kitchen_has_every_family_and_every_subtasks_last_frame(kitchen):
 
 
 @pytest.mark.slow
+def test_episodes_without_the_experts_notes_skip_its_families(kitchen, tmp_path, monkeypatch):
+    read, experts = mbjax.Dataset.read, ("phase", "subtask", "retries", "base_goal", "grasp_pose")
+
+    def bare(*arguments):
+        episode = read(*arguments)
+        del episode.notes["subtasks"]
+        return dataclasses.replace(episode, steps={k: v for k, v in episode.steps.items() if k not in experts})
+
+    monkeypatch.setattr(mbjax.Dataset, "read", bare)
+    result = mbjax.vqa(kitchen[0], tmp_path)
+    assert (result.frames, result.not_applicable) == (32, ("planning", "sequencing", "reachability", "graspability"))
+
+
+@pytest.mark.slow
 def test_an_arms_answers_are_mujocos_and_houses_are_held_out_whole(place_dataset, tmp_path):
     result, questions = mbjax.vqa(place_dataset.folder, tmp_path), mbjax.Questions(tmp_path)
     assert result.not_applicable == ("reachability",)
