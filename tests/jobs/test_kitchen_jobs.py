@@ -68,6 +68,24 @@ def test_furniture_stops_a_policy_that_drives_into_it_and_its_episode_goes_on():
     assert score.failures == {"goal_not_met": 4}
 
 
+def test_leaving_out_far_furniture_changes_no_motion(data, stored_scene):
+    dataset, config = Dataset(data), mbjax.data_config("kitchen/anubis/mug_to_sink", *SMALL)
+    simulator, scenes = (
+        simulator_for(dataset.embodiment, mbjax.SightConfig(), config.sim),
+        [stored_scene(dataset, 0)] * 4,
+    )
+    physics, layout = simulator.physics, simulator.lay_out(scenes)
+    culled, whole = physics.load(scenes, layout), physics.load(scenes, layout)._replace(bounds=None)
+    targets, bumped = layout.setup.joints.copy(), False
+    for _ in range(150):
+        targets[:, :2] = whole.batch.qpos[:, :2] + 0.05 * np.vstack([np.eye(2), -np.eye(2)])
+        culled, whole = (physics.step(worlds, targets, np.ones(4, bool)) for worlds in (culled, whole))
+        bumped |= whole.bumps > 0
+    assert np.sum(bumped) >= 2
+    assert culled.batch.expand("geom_contype").sum() < whole.batch.expand("geom_contype").sum() / 2
+    np.testing.assert_array_equal(culled.batch.qpos, whole.batch.qpos)
+
+
 def test_its_frames_are_drawn_in_fresh_looks(data):
     frames = LiveFrames(data)(np.zeros(2, int), np.zeros((2, 1), int), np.arange(2, dtype=np.uint32), ["front"])[
         "front"

@@ -3,23 +3,27 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import jax
 import mujoco
 import numpy as np
 from jaxtyping import Bool, Float, Int
 from mujoco.batch import Batch
 
+from mbjax.core.arrays import take
 from mbjax.core.control import Failure
 from mbjax.core.numeric import AnyArray
 from mbjax.sim.physics.contacts import count_bumps, read_sensors
 from mbjax.sim.physics.loading import load_batch
 from mbjax.sim.physics.seam import PhysicsConfig, Reading
-from mbjax.sim.physics.template import Capacity, Style, Template, pose_basis
+from mbjax.sim.physics.template import FIXED, Capacity, Style, Template, pose_basis
+from mbjax.sim.planning.collision import prop_bounds
 from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.scenes.scene import Scene
 
 _Warning = mujoco.mjtWarning
 OVERFLOWS = [_Warning.mjWARN_CONTACTFULL.value, _Warning.mjWARN_CNSTRFULL.value]
+MANY_BOXES, FASTEST_M_S = 64, 8
 
 
 class CWorlds(NamedTuple):
@@ -28,6 +32,7 @@ class CWorlds(NamedTuple):
     basis: Float[np.ndarray, "world prop 4 7"]
     bumps: Int[np.ndarray, " world"]
     fault: Int[np.ndarray, " world"]
+    bounds: Float[np.ndarray, "world box 2 3"] | None  # Of the furniture, if there is much of it.
 
 
 def count_warnings_as_faults() -> None:
@@ -54,7 +59,11 @@ class CPhysics:
             batch.expand(mask)[~used] = 0
         batch.bind("sensordata")
         batch.bind("ncon")
-        return CWorlds(template, batch, pose_basis(layout), *np.zeros((2, batch.nsim), np.int32))
+        bounds = None
+        if (count := len(template.box_geoms)) > MANY_BOXES:
+            batch.bind("geom_xpos")
+            bounds = np.asarray(_bounds_of(take(layout.boxes, np.s_[:, :count, None])))
+        return CWorlds(template, batch, pose_basis(layout), *np.zeros((2, batch.nsim), np.int32), bounds)
 
     def step(
         self, worlds: CWorlds, servo_targets: Float[AnyArray, "world joint"], needed: Bool[AnyArray, " world"]
@@ -64,6 +73,8 @@ class CPhysics:
         needed, bumps = np.asarray(needed), worlds.bumps.copy()
         sensed = batch.rollout(self.config.substeps, record=["sensordata"], ids=needed)["sensordata"]
         bumps[needed] = count_bumps(sensed).max(1)
+        if worlds.bounds is not None:
+            _keep_near_boxes(worlds.template, batch, worlds.bounds, FASTEST_M_S * self.config.period_s)
         # MuJoCo resets a world that holds NaN to a finite state, so only its warnings tell.
         warned = batch.warning[..., 1] > 0
         # C would make room for more contacts, but every back end keeps to one limit. Its `nconmax` drops them silently.
@@ -82,3 +93,18 @@ class CPhysics:
             read_sensors(batch.sensordata)._replace(bumps=worlds.bumps),
             worlds.fault,
         )
+
+
+_bounds_of = jax.jit(jax.vmap(prop_bounds))
+
+
+def _keep_near_boxes(template: Template, batch: Batch, bounds: np.ndarray, margin_m: float) -> None:
+    """MuJoCo tries each box against each moving geom. This spares it those that nothing can reach in the next tick."""
+    model = template.model
+    moving = np.flatnonzero(model.body_weldid[model.geom_bodyid])
+    _, firsts = np.unique(model.body_rootid[model.geom_bodyid[moving]], return_index=True)  # The robot, and each prop.
+    centers, reach_m = batch.geom_xpos[:, moving], batch.expand("geom_rbound")[:, moving, None] + margin_m
+    low, high = np.minimum.reduceat(centers - reach_m, firsts, 1), np.maximum.reduceat(centers + reach_m, firsts, 1)
+    overlap = (bounds[:, None, :, 0] < high[:, :, None]) & (low[:, :, None] < bounds[:, None, :, 1])
+    near = np.any(overlap.all(-1), axis=1)
+    batch.expand("geom_contype")[:, template.box_geoms] = near * FIXED["contype"]

@@ -35,6 +35,8 @@ def trespass(
         return passed * Failure.PASSED_THROUGH
     centers = jax.lax.optimization_barrier(to_se3(base_pose) @ outline_centers(robot, link_poses(robot, now.joints)))
     outline = robot.outline
-    inside = boxes.distances(centers) < outline.radius[:, None] - DEPTH_M
-    has_contacts = outline.solid[:, None] & (np.arange(len(boxes.radius)) < solid_boxes)
-    return jnp.select([(inside & ~has_contacts).any(), passed], [Failure.ENTERED_FURNITURE, Failure.PASSED_THROUGH])
+    free_pairs = ~(outline.solid[:, None] & (np.arange(len(boxes.radius)) < solid_boxes))  # They have no contacts.
+    spheres = np.flatnonzero(free_pairs.any(1))
+    inside = boxes.distances(centers[spheres]) < outline.radius[spheres, None] - DEPTH_M
+    entered = (inside & free_pairs[spheres]).any()
+    return jnp.select([entered, passed], [Failure.ENTERED_FURNITURE, Failure.PASSED_THROUGH])
