@@ -1,7 +1,8 @@
 """`mbjax evaluate`"""
 
+import functools
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -22,6 +23,10 @@ def run(
     out: str | None = None,
     name: str | None = None,
     seed: int = 0,
+    condition: Annotated[
+        tuple[Literal["id", "moved", "look"], ...],
+        Parameter(consume_multiple=True, negative=(), json_list=False, show_default=False),
+    ] = ("id",),
     wrong_instruction: Annotated[bool, Parameter(negative=())] = False,
     reference: Reference = False,
     backend: Backend = None,
@@ -39,6 +44,8 @@ def run(
         out: A folder for each episode's result and a report with videos. A stopped evaluation there is continued.
         name: What reports call the policy.
         seed: Another seed gives other scenes.
+        condition: The scenes as drawn (the default), with things moved, or with another look.
+            With several, each gets a folder in --out.
         wrong_instruction: Name another object but judge the first, to see whether the policy reads the text.
     """
     scored = remote_for(policy, server) or policy
@@ -48,22 +55,36 @@ def run(
         raise InputError("A benchmark is fixed, so it takes no --gin. Evaluate on a data preset instead.")
     else:
         scenes = mbjax.benchmark(config, backend)
-    run_job(
-        lambda progress: mbjax.evaluate(
-            scored,
-            scenes,
-            episodes,
-            out=out,
-            name=name,
-            seed=seed,
-            wrong_instruction=wrong_instruction,
-            reference=reference,
-            max_step_rad=max_step_rad,
-            progress=progress,
-        ),
-        as_json,
-        _for_people,
+    job = functools.partial(
+        mbjax.evaluate,
+        scored,
+        scenes,
+        episodes,
+        name=name,
+        seed=seed,
+        wrong_instruction=wrong_instruction,
+        reference=reference,
+        max_step_rad=max_step_rad,
     )
+    if len(conditions := list(dict.fromkeys(condition))) == 1:
+        run_job(lambda progress: job(out=out, condition=conditions[0], progress=progress), as_json, _for_people)
+    else:
+        run_job(
+            lambda progress: {
+                own: job(out=out and f"{out}/{own}", condition=own, progress=progress) for own in conditions
+            },
+            as_json,
+            _each_for_people,
+        )
+
+
+def _each_for_people(scores: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    return {
+        f"{condition}: {name}": line
+        for condition, score in scores.items()
+        for name, line in _for_people(score).items()
+        if name not in ("policy", "conditions")
+    }
 
 
 def _for_people(score: dict[str, Any]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from mbjax.jobs.filming import Studio
 from mbjax.jobs.generate import DataConfig
 from mbjax.jobs.scoring import Result, Score, summarize
 from mbjax.report import pages
-from mbjax.sim.scenes.arrangement import Split
+from mbjax.sim.scenes.conditions import Condition, draw_under
 from mbjax.sim.simulator import Simulator
 
 FILMED_SCENES = 4
@@ -53,6 +53,7 @@ class Compared:
 class Entrant(NamedTuple):
     folder: epath.Path
     results: list[Result]
+    condition: Condition
 
 
 @checked
@@ -71,7 +72,7 @@ def compare(
     if len(set(labels)) < len(labels):
         raise InputError("The same evaluation is given twice.")
     entrants = {
-        label: Entrant(folder, item.episodes[:count])
+        label: Entrant(folder, item.episodes[:count], item.score.conditions.condition)
         for label, folder, item in zip(labels, folders, stored, strict=True)
     }
     _require_same_scenes(list(entrants.values()))
@@ -80,6 +81,7 @@ def compare(
         f"{name} is {ours!r} for {labels[0]} but {theirs!r} for {label}"
         for label, own in zip(labels, conditions, strict=True)
         for name, ours, theirs in differences(conditions[0], own)
+        if name != "condition"  # Labels tell of that, and the scenes are paired.
     ]
     for line in differing:
         logger.warning("These scores were not measured alike: %s.", line)
@@ -136,11 +138,12 @@ def _clips(entrants: dict[str, Entrant]) -> list[pages.Clip]:
     sampler, studio = Simulator(config).sampler, Studio(config)
     outcomes = np.array([[result.oracle for result in entrant.results] for entrant in entrants.values()])
     for number in sorted(np.argsort(-outcomes.var(axis=0), kind="stable")[:FILMED_SCENES].tolist()):
-        drawn, result = sampler.draw(Split.EVALUATION, settings["seed"], number), first.results[number]
-        if scene_id(drawn) != result.scene["id"]:
-            logger.warning("Scene %d is now drawn differently, so it has no videos.", number)
-            continue
+        result = first.results[number]
         for label, entrant in entrants.items():
+            base, drawn = draw_under(entrant.condition, sampler, settings["seed"], number)
+            if scene_id(base) != result.scene["id"]:
+                logger.warning("Scene %d is now drawn differently, so it has no videos.", number)
+                break
             own, steps = EpisodeFiles(entrant.folder).read(number)
             caption = f"{label}: {'success' if own.oracle else 'failure'}"
             clips.append(pages.Clip(f"Scene {number}: {result.instruction}", caption, studio.film(drawn.scene, steps)))

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import dataclasses
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -26,7 +27,7 @@ from mbjax.jobs.handover import pack_steps, unpack_steps
 from mbjax.jobs.scoring import Drive, Result, Score, Trial, own_numbers, pool_results, run_trials, summarize
 from mbjax.report import pages
 from mbjax.sim.records import Steps
-from mbjax.sim.scenes.arrangement import Split
+from mbjax.sim.scenes.conditions import Condition, draw_under
 from mbjax.sim.scenes.sampler import Drawn
 from mbjax.sim.scenes.scene import Scene
 from mbjax.sim.simulator import Simulator
@@ -34,6 +35,7 @@ from mbjax.sim.tasks.phrases import singling_phrases
 
 DEFAULT_EPISODES = 200
 CLIPS = 4  # Of successes, and of failures.
+SUFFIXES = {"id": "", "moved": ", things moved", "look": ", another look"}
 
 
 class Evaluation(NamedTuple):
@@ -50,6 +52,7 @@ def evaluate(
     out: epath.PathLike | None = None,
     name: str | None = None,
     seed: Seed = 0,
+    condition: Condition = "id",
     wrong_instruction: bool = False,
     reference: bool = False,
     max_step_rad: Positive = MAX_STEP_RAD,
@@ -60,6 +63,8 @@ def evaluate(
     episodes = episodes or (benchmark.episodes if benchmark else DEFAULT_EPISODES)
     if benchmark and (seed or episodes > benchmark.episodes):
         raise InputError(f"{benchmark.name} is {benchmark.episodes} fixed scenes. It takes no seed, and no more.")
+    if condition == "moved" and config.sim.cell:
+        raise InputError("A cell's layout is measured, so it is not moved. Set CellConfig's ranges to others instead.")
     with contextlib.ExitStack() as held:
         entrant = held.enter_context(candidate(policy, config.sim, reference, max_step_rad))
         simulator = drawing = entrant.simulator
@@ -77,9 +82,10 @@ def evaluate(
             physics="reference" if reference else str(simulator.config.physics.backend),
             renderer="MuJoCo's OpenGL" if reference else "mbjax's rasterizer",
             versions=package_versions(),
+            condition=condition,
         )
         settings = {
-            "job": "evaluate",
+            "job": "evaluate" if condition == "id" else f"evaluate --condition {condition}",
             "config": to_plain(dataclasses.replace(config, sim=drawing.config)),
             "policy": (entrant.identity() or name) if out else None,
             "seed": seed,
@@ -94,9 +100,18 @@ def evaluate(
             if not settings["policy"] and files.numbers():
                 raise unknown_owner(folder, "results")
         evaluation = run_evaluation(
-            simulator, entrant.drive, episodes, seed, wrong_instruction, progress, "evaluate", entrant.at_once, files
+            simulator,
+            entrant.drive,
+            episodes,
+            seed,
+            wrong_instruction,
+            progress,
+            f"evaluate{SUFFIXES[condition]}",
+            entrant.at_once,
+            files,
+            condition,
         )
-        label = (name or entrant.label) + ", told another object's name" * wrong_instruction
+        label = (name or entrant.label) + SUFFIXES[condition] + ", told another object's name" * wrong_instruction
         score = Evaluated(policy=label, conditions=conditions, **vars(summarize(evaluation.results)))
         if folder and hosts.leads():
             write_whole(folder / RESULTS, to_json(Results(score=score, episodes=evaluation.results)))
@@ -114,17 +129,17 @@ def run_evaluation(
     stage: str,
     at_once: int | None = None,
     files: EpisodeFiles | None = None,
+    condition: Condition = "id",
 ) -> Evaluation:
     """All hosts call this together. Each runs those of its scenes that `files` lacks, and gets the whole result."""
     numbers, done = own_numbers(simulator, episodes), files.numbers() if files else set()
 
-    def draw(number: int) -> Drawn:
-        return simulator.sampler.draw(Split.EVALUATION, seed, number)
+    draw = functools.partial(draw_under, condition, simulator.sampler, seed)
 
     def trials() -> Iterator[Trial]:
-        for drawn in (draw(number) for number in numbers if number not in done):
+        for base, drawn in (draw(number) for number in numbers if number not in done):
             text = _misleading(simulator, drawn) if wrong_instruction else simulator.describe(drawn)[0]
-            notes = {"id": scene_id(drawn), "target": drawn.objects[0].nouns[0]}
+            notes = {"id": scene_id(base), "target": drawn.objects[0].nouns[0]}
             notes |= {name: note for name, note in drawn.notes.items() if isinstance(note, str)}
             yield Trial(drawn.scene, text, notes=notes)
 
@@ -149,7 +164,7 @@ def run_evaluation(
     shown = sorted(number for kind in alike for number in kind[:CLIPS])
     for packed in hosts.gather_bytes("examples", pack_steps({i: recorded[i] for i in shown if i in recorded})):
         recorded |= unpack_steps(packed)
-    return Evaluation(results, [(results[i], draw(i).scene, recorded[i]) for i in shown])
+    return Evaluation(results, [(results[i], draw(i)[1].scene, recorded[i]) for i in shown])
 
 
 def _misleading(simulator: Simulator, drawn: Drawn) -> str:

@@ -12,6 +12,7 @@ from mbjax.core.folders import write_whole
 from mbjax.data.format import pack_arrays
 from mbjax.jobs.scoring import Result, Score
 from mbjax.sim.records import Steps
+from mbjax.sim.scenes.conditions import Condition
 
 RESULTS, EPISODES = "results.json", "episodes"
 KEPT = "[er]*"  # Matches either.
@@ -32,6 +33,7 @@ class Conditions:
     physics: str
     renderer: str
     versions: dict[str, str]
+    condition: Condition = "id"
 
 
 @record

@@ -93,3 +93,17 @@ def test_an_evaluation_resumes_but_only_for_the_same_policy(small_config, datase
     mbjax.evaluate(policy, config, 3, out=tmp_path / "nameless")
     with pytest.raises(mbjax.InputError, match="nothing shows that they are this policy's"):
         mbjax.evaluate(policy, config, 3, out=tmp_path / "nameless")
+
+
+@pytest.mark.slow
+def test_conditions_are_paired_and_keep_to_their_own_folders(data_config, tmp_path):
+    for condition in ("id", "moved", "look"):
+        score = mbjax.evaluate("expert", data_config, 8, out=tmp_path / condition, condition=condition)
+        assert (score.conditions.condition, score.oracle > 0.7) == (condition, True)
+    compared = mbjax.compare([tmp_path / name for name in ("id", "moved", "look")], tmp_path / "all")
+    assert (list(compared.scores), compared.differing) == (
+        ["expert", "expert, things moved", "expert, another look"],
+        [],
+    )
+    with pytest.raises(mbjax.InputError, match="not written by `mbjax evaluate --condition look`"):
+        mbjax.evaluate("expert", data_config, 8, out=tmp_path / "id", condition="look")

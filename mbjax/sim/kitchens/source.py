@@ -12,6 +12,7 @@ from mbjax.sim.chores.chore import Chore
 from mbjax.sim.chores.planar import on_floor
 from mbjax.sim.houses.draws import between, pick
 from mbjax.sim.houses.house import Fixture
+from mbjax.sim.kitchens.moving import badly_parked, pulled_out
 from mbjax.sim.kitchens.placements import COUNTERS
 from mbjax.sim.kitchens.plans import Kitchen, numbered_kitchen
 from mbjax.sim.kitchens.staging import Staging
@@ -39,11 +40,21 @@ class Kitchens:
         self.homes, self.robot, self.chore, self.cast, self.digest = homes, robot, chore, chore.cast, homes.digest
 
     def arrange(self, draw: Draw) -> Arrangement:
+        return self._arrange(draw, None)
+
+    def move(self, draw: Draw, rng: np.random.Generator) -> Arrangement:
+        return self._arrange(draw, rng)
+
+    def _arrange(self, draw: Draw, mover: np.random.Generator | None) -> Arrangement:
         cast, config, rng = self.cast, self.chore.config, draw.stream("layout")
         number = self.homes.number(draw)
         layout = config.layouts[number % len(config.layouts)]
         kitchen = numbered_kitchen(layout, draw.split, number)
+        kitchen = pulled_out(mover, kitchen) if mover else kitchen
         staging, paint = Staging(rng, draw.split, kitchen, cast), self.homes.painter(draw, kitchen.home)
+        decor = self._clutter(draw, kitchen, staging)
+        if mover:
+            staging.move(mover, decor)
         moving = [mechanism for role in cast.jointed if (mechanism := staging.places[role].mechanism)]
         leaves = [(item, staging.leaf_pose(role)) for role, item in zip(cast.jointed, moving, strict=True)]
         nouns, parts = staging.nouns(), kitchen.home.without(moving)
@@ -55,7 +66,7 @@ class Kitchens:
             (seat,) = (place.surface.pose for place in kitchen.places if place.answers_to("under_table"))
             pose = poses.compose(seat, poses.upright((0, 0, -kitchen.chair.bounds[0, 2]), np.pi))
             parts.append(Fixture(kitchen.chair, pose, "wood", 0))
-        fixtures, decor = tuple(map(paint, parts)), self._clutter(draw, kitchen, staging)
+        fixtures = tuple(map(paint, parts))
 
         roles = stack([staging.role(name, self.robot.footprint_m[1]) for name in cast.names])
         joints = draw_joints(self.homes.randomization, draw.stream("start joints"), self.robot)
@@ -64,9 +75,10 @@ class Kitchens:
         things, furniture = [prop.thing for prop in props], furniture_boxes(fixtures, decor)
         if len(furniture.shape) > KITCHEN_BOXES:  # The expert would be blind to the rest.
             raise Rejected("too_much_clutter")
-        base = draw_start(
-            rng, body, joints, self.chore.acts[0], roles.parking, in_hands, kitchen.home, furniture, things
-        )
+        first, parking = self.chore.acts[0], roles.parking
+        if mover and first.skill.leads_to not in ("seen", "at"):
+            parking = badly_parked(mover, parking)
+        base = draw_start(rng, body, joints, first, parking, in_hands, kitchen.home, furniture, things)
         tools = poses.compose(on_floor(base), body.posture(base, joints).tools)
         for slot, arm in in_hands.items():
             joints = closed_on(things[slot], joints, self.robot.strokes_m[arm])

@@ -1,5 +1,6 @@
 """Fills a chore's roles in one kitchen: chooses its places, and puts its objects there."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from mbjax.sim import poses
 from mbjax.sim.assets.catalog import build_item
 from mbjax.sim.assets.item import Item
+from mbjax.sim.assets.things import Thing
 from mbjax.sim.chores.cast import CHAIR, HANDS, Cast
 from mbjax.sim.chores.handling import HALF_TURN, grasps_of
 from mbjax.sim.chores.planar import azimuth, shift, stepped
@@ -21,6 +23,7 @@ from mbjax.sim.scenes.placement import Placer, Spots
 
 OPENED = {"drawer": (0.25, 0.33), "door": (1.1, 1.4), "flap": (1.3, 1.35)}
 REACH_M = 0.15  # Objects start with their near side within this of a surface's front.
+DEEPER_M = 0.1  # A moved one lies behind those, by up to this.
 TALLEST_M, GAP_M, LEEWAY_M = 0.4, 0.08, 0.05
 CHAIR_KG, LANDMARK_M, HAND_M = 4.0, 0.85, 0.14
 
@@ -48,6 +51,22 @@ class Staging:
             chair = Item(asset=kitchen.chair, nouns=(CHAIR,), uses=(), mass_kg=CHAIR_KG)
             item = chair if category == CHAIR else build_item(category, pick(rng, split.variants))
             self.objects[role] = self._stage(item, config.objects[role].on)
+
+    def move(self, rng: np.random.Generator, clutter: Sequence[Thing]) -> None:
+        """Gives each object another spot on its surface, which on an open one is further back than any was before."""
+        self._placers.clear()
+        for role, (item, _, place) in self.objects.items():
+            if (on := self.cast.config.objects[role].on) in self.objects:
+                self.objects[role] = self._stage(item, on)
+            elif place and item.category != CHAIR:
+                front_m, cramped = item.asset.radius_m + REACH_M, place.mechanism or place.surface.kind == "shelf"
+                pose = self._spot(rng, item, place, on, (0, front_m) if cramped else (front_m, front_m + DEEPER_M))
+                if any(
+                    np.linalg.norm((own.pose - pose)[:2]) < own.asset.radius_m + item.asset.radius_m + GAP_M / 2
+                    for own in clutter
+                ):
+                    raise Rejected("no_room_for_objects")
+                self.objects[role] = Staged(item, pose, place)
 
     def nouns(self) -> dict[str, str]:
         places = {role: PLACEMENTS[place.surface.kind].noun for role, place in self.places.items()}
@@ -116,11 +135,14 @@ class Staging:
         if item.category == CHAIR:
             askew = poses.upright((0, 0, -item.asset.bounds[0, 2]), between(self.rng, -0.1, 0.1))
             return Staged(item, poses.compose(poses.compose(surface.pose, askew), HALF_TURN), place)
-        if (pose := self.put(self.rng, item, place, GAP_M, (0, item.asset.radius_m + REACH_M))) is None:
+        return Staged(item, self._spot(self.rng, item, place, on, (0, item.asset.radius_m + REACH_M)), place)
+
+    def _spot(self, rng: np.random.Generator, item: Item, place: Place, on: str, depth_m: Span) -> poses.Pose:
+        if (pose := self.put(rng, item, place, GAP_M, depth_m)) is None:
             raise Rejected("no_room_for_objects")
         if place.mechanism and place.mechanism.slides:
             pose[:3] += (self.leaf_pose(on) - place.mechanism.leaf.pose)[:3]
-        return Staged(item, pose, place)
+        return pose
 
 
 def _parking(place: Place, point: np.ndarray, ahead_m: float) -> np.ndarray:

@@ -70,3 +70,6 @@ class Source(Protocol):
 
     def arrange(self, draw: Draw) -> Arrangement:
         """May raise `Rejected`."""
+
+    def move(self, draw: Draw, rng: np.random.Generator) -> Arrangement:
+        """Likewise, with the same things where `arrange` never puts them."""

@@ -12,7 +12,7 @@ from mbjax.sim.houses.draws import pick
 from mbjax.sim.houses.house import Handle, Mechanism
 from mbjax.sim.scenes.arrangement import Arrangement, Draw, Rejected
 from mbjax.sim.scenes.homes import Home, Homes
-from mbjax.sim.scenes.placement import Stance, free_spots, room_bounds
+from mbjax.sim.scenes.placement import Stance, free_spots, room_bounds, turned_away
 from mbjax.sim.scenes.randomization import light_room
 from mbjax.sim.scenes.scene import Hinges
 from mbjax.sim.tasks.phrases import Named
@@ -96,6 +96,11 @@ class Openings:
             hinges=Hinges(*shapes, *(low + shares * (high - low)).T),
             handles=tuple(paint(item.handle) for item in moving),
         )
+
+    def move(self, draw: Draw, rng: np.random.Generator) -> Arrangement:
+        own = self.arrange(draw)
+        handle = poses.apply(own.props[0].thing.pose, own.grasps[0, :3])
+        return own._replace(base_pose=turned_away(rng, own.base_pose, handle, STANCES[self.role]))
 
     def _within_reach(self, mechanism: Mechanism, handle: Handle) -> bool:
         low_m, high_m = self.config.handle_height_m

@@ -14,6 +14,7 @@ from mbjax.sim.scenes.arrangement import Rejected
 
 SPOT_TRIES = 100
 EDGE_M = 0.015
+ASKEW_RAD = np.radians(15)
 
 Spots = Float[np.ndarray, "spot 3"]
 
@@ -57,6 +58,14 @@ def place_base(
         raise Rejected("no_room_for_robot")
     x, y = aim[:2] - spots[0]
     return poses.upright(np.append(spots[0], mount_m), np.arctan2(y, x) + rng.uniform(-1, 1) * stance.facing_rad)
+
+
+def turned_away(
+    rng: np.random.Generator, base_pose: poses.Pose, aim: Float[np.ndarray, "3"], stance: Stance
+) -> poses.Pose:
+    """On the same spot, facing further from `aim` than the stance allows."""
+    (x, y), away_rad = aim[:2] - base_pose[:2], stance.facing_rad + rng.uniform(0, ASKEW_RAD)
+    return poses.upright(base_pose[:3], np.arctan2(y, x) + rng.choice((-1, 1)) * away_rad)
 
 
 def room_bounds(room: Room) -> Float[np.ndarray, "2 3"]:

@@ -61,8 +61,9 @@ class SceneSampler:
     def draw(self, split: Split, seed: int, number: int) -> Drawn:
         redrawn = collections.Counter[str]()
         while redrawn.total() < MAX_REDRAWS:
+            draw = Draw(split, seed, number, redrawn.total())
             try:
-                return self._try(Draw(split, seed, number, redrawn.total()), redrawn)
+                return self.complete(draw, self.source.arrange(draw), redrawn)
             except Rejected as cause:
                 redrawn[str(cause)] += 1
         causes = [
@@ -71,8 +72,9 @@ class SceneSampler:
         ]
         raise InputError(f"{MAX_REDRAWS} scenes in a row were rejected: {'; '.join(causes)}.")
 
-    def _try(self, draw: Draw, redrawn: collections.Counter[str]) -> Drawn:
-        config, robot, arrangement = self.randomization, self.robot, self.source.arrange(draw)
+    def complete(self, draw: Draw, arrangement: Arrangement, redrawn: collections.Counter[str]) -> Drawn:
+        """May raise `Rejected`."""
+        config, robot = self.randomization, self.robot
         # Every jointed prop is of the named kind, and any of them will do.
         alike = arrangement.hinges and not arrangement.goals
         objects = arrangement.props[:1] if alike else (*arrangement.props, *arrangement.bystanders)

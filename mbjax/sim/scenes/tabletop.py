@@ -1,6 +1,7 @@
 """Random scenes of a robot at a table in a bare room, with a few plain shapes on it."""
 
 import colorsys
+from collections.abc import Callable
 from typing import Annotated
 
 import numpy as np
@@ -10,13 +11,14 @@ from mbjax.core.config import NonNegative, Positive, Range, record
 from mbjax.core.errors import InputError
 from mbjax.sim import poses
 from mbjax.sim.assets import bare_room, textures
+from mbjax.sim.assets.asset import Asset
 from mbjax.sim.assets.item import TASK_COLORS
 from mbjax.sim.assets.materials import Material
 from mbjax.sim.assets.things import Thing
 from mbjax.sim.assets.toys import TOYS, build_toy
 from mbjax.sim.houses.draws import pick
 from mbjax.sim.render.stage import Lighting
-from mbjax.sim.scenes.arrangement import Arrangement, Draw
+from mbjax.sim.scenes.arrangement import Arrangement, Draw, Rejected
 from mbjax.sim.scenes.randomization import RandomizationConfig
 from mbjax.sim.tasks.phrases import Named
 
@@ -25,6 +27,7 @@ PATTERNS = ("wood", "planks", "tiles", "stone", "stripes")
 TABLE_EDGE_M = 0.2  # From the robot's base.
 CAMERA_ROOM = np.array([(-1.5, -1.5, 0), (1.5, 1.5, bare_room.ROOM_HEIGHT_M)])
 LAYOUT_TRIES, SPOT_TRIES = 50, 32
+WIDEST_M, BEYOND_M = 0.43, 0.1
 
 
 @record
@@ -34,7 +37,7 @@ class TabletopConfig:
     colors: tuple[str, ...] = COLORS
     # Where objects lie, from the robot's base. Every table covers the widest ranges allowed here.
     forward_m: Range[Annotated[float, pydantic.Field(ge=0.27, le=0.78)]] = (0.32, 0.68)
-    sideways_m: Range[Annotated[float, pydantic.Field(ge=-0.43, le=0.43)]] = (-0.3, 0.3)
+    sideways_m: Range[Annotated[float, pydantic.Field(ge=-WIDEST_M, le=WIDEST_M)]] = (-0.3, 0.3)
     gap_m: NonNegative = 0.04  # Between the circles around any two objects.
     table_height_m: Range[Annotated[float, pydantic.Field(ge=0.4, le=1.1)]] = (0.6, 0.95)
     mount_height_m: Range[Annotated[float, pydantic.Field(ge=-0.3, le=0.3)]] = (-0.2, 0.08)  # Above the table.
@@ -60,7 +63,13 @@ class Tabletop:
         count = rng.integers(*config.objects, endpoint=True)
         categories = [pick(rng, config.categories) for _ in range(count)]
         toys = [build_toy(name, pick(rng, variants)) for name in categories]
-        spots = self._spread(rng, np.array([np.linalg.norm(toy.asset.bounds[1, :2]) for toy in toys]))
+        low, high = np.transpose([config.forward_m, config.sideways_m])
+        spots = self._spread(rng, [toy.asset for toy in toys], lambda: rng.uniform(low, high, (SPOT_TRIES, 2)))
+        if spots is None:
+            raise InputError(
+                f"{count} objects do not fit on the table. In TabletopConfig, widen forward_m or sideways_m, "
+                "or lower objects or gap_m."
+            )
         props = []
         for name, toy, spot, color in zip(
             categories, toys, spots, rng.permutation(config.colors).tolist(), strict=False
@@ -89,13 +98,36 @@ class Tabletop:
             notes={"surface": "table"},
         )
 
-    def _spread(self, rng: np.random.Generator, radii: np.ndarray) -> np.ndarray:
-        """Spots for circles of these radii. They are placed in random order, so a spot says nothing of a role."""
-        low, high = np.transpose([self.config.forward_m, self.config.sideways_m])
+    def move(self, draw: Draw, rng: np.random.Generator) -> Arrangement:
+        """Every object lies to the left or the right of its usual range."""
+        own, (right_m, left_m) = self.arrange(draw), self.config.sideways_m
+        beyond_m = -min(BEYOND_M, WIDEST_M + right_m), min(BEYOND_M, WIDEST_M - left_m)
+        if not any(beyond_m):
+            raise InputError("TabletopConfig.sideways_m spans the whole table, so there is nowhere to move objects to.")
+
+        def beside() -> np.ndarray:
+            x, y = (rng.uniform(*span, SPOT_TRIES) for span in (self.config.forward_m, beyond_m))
+            return np.column_stack([x, y + np.where(y < 0, right_m, left_m)])
+
+        if (spots := self._spread(rng, [prop.thing.asset for prop in own.props], beside)) is None:
+            raise Rejected("no_room_for_objects")
+        things = (
+            prop.thing._replace(pose=np.append(spot, prop.thing.pose[2:]))
+            for prop, spot in zip(own.props, spots, strict=True)
+        )
+        return own._replace(
+            props=tuple(prop._replace(thing=thing) for prop, thing in zip(own.props, things, strict=True))
+        )
+
+    def _spread(
+        self, rng: np.random.Generator, assets: list[Asset], offer: Callable[[], np.ndarray]
+    ) -> np.ndarray | None:
+        """One of the spots on `offer` for each. They are placed in random order, so a spot says nothing of a role."""
+        radii = np.array([np.linalg.norm(asset.bounds[1, :2]) for asset in assets])
         for _ in range(LAYOUT_TRIES):
             spots = np.full((len(radii), 2), np.inf)
             for i in rng.permutation(len(radii)):
-                tries = rng.uniform(low, high, (SPOT_TRIES, 2))
+                tries = offer()
                 gaps = np.linalg.norm(tries[:, None] - spots, axis=-1) - radii - radii[i]
                 free = gaps.min(1) >= self.config.gap_m
                 if not free.any():
@@ -103,10 +135,7 @@ class Tabletop:
                 spots[i] = tries[free.argmax()]
             else:
                 return spots
-        raise InputError(
-            f"{len(radii)} objects do not fit on the table. In TabletopConfig, widen forward_m or sideways_m, "
-            "or lower objects or gap_m."
-        )
+        return None
 
     def materials(self, draw: Draw) -> list[Material]:
         """Of the table, the floor, the walls and the pedestal."""

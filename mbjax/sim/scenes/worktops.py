@@ -18,7 +18,7 @@ from mbjax.sim.houses.house import Room
 from mbjax.sim.robots.robot import Reach, Robot
 from mbjax.sim.scenes.arrangement import Arrangement, Draw, Rejected, Split
 from mbjax.sim.scenes.homes import Homes
-from mbjax.sim.scenes.placement import Placer, Spots, Stance, free_spots, place_base, room_bounds, spots_on
+from mbjax.sim.scenes.placement import Placer, Spots, Stance, free_spots, place_base, room_bounds, spots_on, turned_away
 from mbjax.sim.scenes.randomization import light_room
 from mbjax.sim.tasks.phrases import Named
 from mbjax.sim.tasks.task import Role, Task
@@ -75,6 +75,11 @@ class Worktops:
             room=room_bounds(room),
             notes={"house": str(home.number), "room": room.kind, "surface": surface.kind},
         )
+
+    def move(self, draw: Draw, rng: np.random.Generator) -> Arrangement:
+        """The robot is turned, which to the robot is as if the room were."""
+        own = self.arrange(draw)
+        return own._replace(base_pose=turned_away(rng, own.base_pose, own.props[0].thing.pose[:3], self.stance))
 
     def _place_robot(
         self, rng: np.random.Generator, room: Room, boxes: Colliders, aim: np.ndarray
