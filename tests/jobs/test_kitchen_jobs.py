@@ -9,6 +9,8 @@ from mbjax.jobs import drivers
 from mbjax.jobs.candidates import simulator_for
 from mbjax.jobs.live_frames import LiveFrames
 from mbjax.jobs.scoring import Trial, run_trials
+from mbjax.sim.scenes.arrangement import Split
+from mbjax.sim.simulator import Simulator
 
 pytestmark = pytest.mark.slow
 SMALL = ("SimConfig.block_size = 4", "CameraConfig.width = 64", "CameraConfig.height = 48")
@@ -68,12 +70,10 @@ def test_furniture_stops_a_policy_that_drives_into_it_and_its_episode_goes_on():
     assert score.failures == {"goal_not_met": 4}
 
 
-def test_leaving_out_far_furniture_changes_no_motion(data, stored_scene):
-    dataset, config = Dataset(data), mbjax.data_config("kitchen/anubis/mug_to_sink", *SMALL)
-    simulator, scenes = (
-        simulator_for(dataset.embodiment, mbjax.SightConfig(), config.sim),
-        [stored_scene(dataset, 0)] * 4,
-    )
+def test_leaving_out_far_furniture_changes_no_motion():
+    config = mbjax.data_config("kitchen/anubis/mug_to_sink", "PhysicsConfig.solid_boxes = 192")
+    simulator = Simulator(config.sim)
+    scenes = [simulator.sampler.draw(Split.TRAIN, 0, 0).scene] * 4
     physics, layout = simulator.physics, simulator.lay_out(scenes)
     culled, whole = physics.load(scenes, layout), physics.load(scenes, layout)._replace(bounds=None)
     targets, bumped = layout.setup.joints.copy(), False
