@@ -39,6 +39,7 @@ TILTS_RAD = np.radians([[15, -15, 35, -35], [55, -55, 75, -75]])  # From the ver
 DEPTHS_M = np.array([0.01, 0, -0.011, -0.02])  # Past where a grasp was found.
 INSETS_M = (0.025, 0.055)  # From the edge of a surface, and from the wall of a container.
 DROP_M, PRESS_M, OVER_RIM_M = 0.008, 0.025, 0.05
+LEAN_RAD = 0.35
 HALF_TURN = turn(UP, np.pi)
 
 
@@ -152,10 +153,18 @@ def _lowering(actor: Actor, call: Call, heights_m: np.ndarray) -> Options:
     stances = usable(actor, draw_stances(actor, call.to, spots.mean(0), arms, spread, out_m))
     heading_rad = rng.triangular(-0.9, 0, 0.9, OPTIONS)
     goal = placed(from_base(stances, shift(*spots.T))[:, :3], stood_up(actor, role, heading_rad))
+    lean_rad = 0.0
+    if overhead(actor, call.to):  # A hand that points steeply down gets there only by leaning its load back.
+        lean_rad = sometimes(actor, 0.1, LEAN_RAD)
+        goal = placed(
+            raised(goal, lean_rad * actor.roles[role].half_m[0])[:, :3], poses.compose(turn((0, 1, 0), -lean_rad), goal)
+        )
     over_rim_m = np.maximum(_rim_m(actor, call.to) - heights_m, 0)
     tools, rise_m = carrying_to(actor, role, goal), 0.02 + sometimes(actor, 0, 0.2) + over_rim_m
     ready = Move(Phase.PREPLACE, tools={arm: raised(tool, rise_m) for arm, tool in tools.items()})
-    costs = 0.5 * rise_m + 3 * heights_m + 0.1 * np.abs(heading_rad) + np.abs(goal[:, 1]) * (len(arms) - 1)
+    costs = (
+        0.5 * rise_m + 3 * heights_m + 2 * lean_rad + 0.1 * np.abs(heading_rad) + np.abs(goal[:, 1]) * (len(arms) - 1)
+    )
     core_m = min(actor.roles[role].half_m[0], underside_m(actor, role))  # A load's points could straddle a thin thing.
     costs[actor.around.room_m(spots[:, None], core_m, actor.carried) < 0] = np.inf
     return approaching(actor, stances, ready, [Move(Phase.PLACE, tools=tools, careful=True, wait_s=0.2)], costs)

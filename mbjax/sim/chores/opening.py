@@ -7,7 +7,7 @@ import numpy as np
 from mbjax.core.arrays import take
 from mbjax.core.control import Failure
 from mbjax.sim import poses
-from mbjax.sim.chores.actor import Actor, GiveUp, Motions
+from mbjax.sim.chores.actor import LUCK, Actor, GiveUp, Motions
 from mbjax.sim.chores.handling import EMPTY_GAP_M, HALF_TURN
 from mbjax.sim.chores.motion import Move, Options
 from mbjax.sim.chores.planar import Base, from_base, heading, on_floor, planar, stepped, turn, vectors
@@ -29,6 +29,7 @@ from mbjax.sim.planning.plan import Phase
 from mbjax.sim.poses import Pose
 
 DEEPER_M = 0.008  # A handle that is pulled creeps toward the fingertips.
+AJAR_RAD = math.radians(65)  # Just open, as the predicate has it.
 HAND_M = 0.27  # From a wrist to its tool, roughly.
 ARC_STEPS, FLAP_STEPS, BACK_OFF_M, FALL_S = 8, 3, 0.35, 1.0
 
@@ -61,8 +62,11 @@ def open_flap(actor: Actor, call: Call, angle_deg: float = 22) -> Motions:
 
 
 def _swing(actor: Actor, call: Call, opening: float) -> Motions:
-    draw = _reaching_over if overhead(actor, call.target) else _swinging
-    yield from actor.attempt(lambda: draw(actor, call, opening))
+    if overhead(actor, call.target):  # Beside a fridge, the arm may have to settle for less.
+        openings = iter(np.linspace(opening, min(opening, AJAR_RAD), len(LUCK)))
+        yield from actor.attempt(lambda: _reaching_over(actor, call, next(openings)))
+    else:
+        yield from actor.attempt(lambda: _swinging(actor, call, opening))
     if actor.gap_m(call.arm) < EMPTY_GAP_M:
         raise GiveUp(Failure.EMPTY_GRASP)
     yield actor.grip({call.arm: False})
@@ -96,23 +100,29 @@ def _swinging(actor: Actor, call: Call, opening: float) -> Options:
 
 def _reaching_over(actor: Actor, call: Call, opening: float) -> Options:
     """For a door over a counter. The base keeps the shoulder behind the wrist, as far as it has room to."""
-    role, arm, now = call.target, call.arm, actor.opening(call.target)
+    role, arm, now, rng = call.target, call.arm, actor.opening(call.target), actor.rng
     grips, costs = _draw_grips(actor, role, np.zeros(3))
-    # The wrist's x and y and the hand's heading in the base's frame, as the swing starts and as it ends.
-    offsets = actor.rng.triangular(-1, 0, 1, (2, OPTIONS, 3))
-    first, last = (0.35, (1 - 2 * arm) * 0.3, 0) + offsets * (0.2, 0.2, 1.2)
-    bases, tools = [], []
+    chosen = rng.choice(np.flatnonzero(np.isfinite(costs)), OPTIONS)
+    grips, costs = grips[chosen], costs[chosen]
+    easy = np.array([0.35, (1 - 2 * arm) * 0.3, 0])  # The wrist's x and y, and the hand's heading, in the base's frame.
+    first, last = easy + rng.triangular(-1, 0, 1, (2, OPTIONS, 3)) * (0.2, 0.2, 1.2)
+    # As the handle comes out, the base can give a tall neighbor more room.
+    room_m, bases, tools = sometimes(actor, 0.1, 0.35) + 0.05, [], []
     for share in np.linspace(0, 1, ARC_STEPS + 1):
-        grip = poses.compose(_change(actor, role, now + share * (opening - now)), grips)
+        angle_rad = now + share * (opening - now)
+        grip = poses.compose(_change(actor, role, angle_rad), grips)
         (x, y, heading_rad), wrist = (first + share * (last - first)).T, backed(grip, HAND_M)
-        bases.append(kept_back(actor, role, stepped(vectors(*wrist[:, :2].T, heading(grip) - heading_rad), -x, -y)))
+        behind = stepped(vectors(*wrist[:, :2].T, heading(grip) - heading_rad), -x, -y)
+        bases.append(kept_back(actor, role, behind, room_m * np.sin(angle_rad)))
         tools.append(from_base(bases[-1], grip))
+    wrists = backed(np.array(tools), HAND_M)
+    costs += 20 * np.square(wrists[..., :2] - easy[:2]).sum(-1).max(0) + 0.3 * np.square(heading(wrists)).max(0)
+    for base in bases[:: ARC_STEPS // 2]:
+        costs[~actor.body.stands(actor.around, actor.posture._replace(base=base), {role, *actor.carried})] = np.inf
     moves = [
         Move(Phase.ARTICULATE, base, {arm: tool}, careful=True, touching=(role,))
         for base, tool in zip(bases[1:], tools[1:], strict=True)
     ]
-    stretch_m = backed(np.array(tools), HAND_M)[..., 0].max(0)
-    costs = costs + 0.3 * np.square(offsets).sum((0, 2)) + 3 * stretch_m
     return _gripping(actor, arm, bases[0], tools[0], costs, moves)
 
 

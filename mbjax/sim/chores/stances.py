@@ -53,11 +53,11 @@ def draw_stances(
     return stances
 
 
-def kept_back(actor: Actor, role: int, bases: Base) -> Base:
-    """Moves those that are too near a role's furniture straight away from it."""
+def kept_back(actor: Actor, role: int, bases: Base, more_m: np.ndarray) -> Base:
+    """Moves them straight away from a role's furniture, until they leave the least gap and `more_m`."""
     parking = actor.roles[role].parking.astype(float)
     ahead_m, left_m, yaw_rad = planar(from_base(parking, on_floor(bases))).T
-    return stepped(parking, np.minimum(ahead_m, -_back_m(actor, LEAST_GAP_M, yaw_rad)), left_m, yaw_rad)
+    return stepped(parking, np.minimum(ahead_m, -_back_m(actor, LEAST_GAP_M + more_m, yaw_rad)), left_m, yaw_rad)
 
 
 def overhead(actor: Actor, role: int) -> bool:
