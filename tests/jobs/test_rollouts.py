@@ -9,29 +9,9 @@ from mbjax.core.arrays import tree_digest
 from mbjax.jobs.rollouts import FIRST_FRESH_SCENE
 from mbjax.sim.scenes.arrangement import Split
 from mbjax.sim.scenes.storage import scene_arrays
+from mbjax.sim.scenes.tabletop import Tabletop
 
 SETTLE = 15  # Steps in a second.
-
-
-@pytest.fixture(scope="module")
-def parrot(make_simulator, attempt):
-    """A policy that has learned the expert's actions in some of a preset's first 16 fresh scenes, and else idles."""
-
-    def build(preset, known, *overrides):
-        simulator = make_simulator(preset, *overrides)
-        scenes = [simulator.sampler.draw(Split.TRAIN, 0, FIRST_FRESH_SCENE + i).scene for i in range(16)]
-        tries = attempt(simulator, scenes)
-        labels = {int(scenes[i].setup.key[0]): tries[i].steps["executed"][:-1] for i in known}
-
-        def chunk(state, seed):  # A query's seed is its episode's plus its step.
-            for start, rows in labels.items():
-                if 0 <= seed - start < 1000:
-                    return rows.take(seed - start + np.arange(4), 0, mode="clip")
-            return np.tile(state, (4, 1))
-
-        return stand_in(lambda seen, seed: list(map(chunk, seen.state, seed)), simulator.embodiment, 4), tries
-
-    return build
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +21,20 @@ def config(small_config):
 
 
 @pytest.fixture(scope="module")
-def patchy(parrot):
-    return parrot("quickstart", (1, 2, 6, 9))
+def patchy(make_simulator, attempt):
+    """A policy that has learned the expert's actions in four of the first fresh scenes, and else idles."""
+    simulator = make_simulator("quickstart")
+    scenes = [simulator.sampler.draw(Split.TRAIN, 0, FIRST_FRESH_SCENE + i).scene for i in range(16)]
+    tries = attempt(simulator, scenes)
+    labels = {int(scenes[i].setup.key[0]): tries[i].steps["executed"][:-1] for i in (1, 2, 6, 9)}
+
+    def chunk(state, seed):  # A query's seed is its episode's plus its step.
+        for start, rows in labels.items():
+            if 0 <= seed - start < 1000:
+                return rows.take(seed - start + np.arange(4), 0, mode="clip")
+        return np.tile(state, (4, 1))
+
+    return stand_in(lambda seen, seed: list(map(chunk, seen.state, seed)), simulator.embodiment, 4), tries
 
 
 @pytest.fixture(scope="module")
@@ -120,12 +112,14 @@ def test_every_job_takes_them(rollouts, dataset, train_config, tmp_path):
 
 
 @pytest.mark.slow
-def test_no_house_gives_more_than_its_share_even_after_a_stop(parrot, small_config, tmp_path):
-    overrides = "HouseConfig.houses = 3", "HouseConfig.scenes_per_house = 5", "SimConfig.max_steps = 200"
-    (policy, _), houses = parrot("fr3/pick", range(16), *overrides), small_config("fr3/pick", *overrides)
-    options = {"policy": policy, "name": "parrot", "per_house": 1, "images": False, "max_attempts": 16}
-    mbjax.generate(houses, tmp_path, 1, **options)
-    assert mbjax.generate(houses, tmp_path, 3, **options).dropped["house_full"] > 0
-    assert sorted(episode.notes["house"] for episode in mbjax.Dataset(tmp_path)) == ["0", "1", "2"]
+def test_no_house_gives_more_than_its_share_even_after_a_stop(patchy, config, small_config, tmp_path, monkeypatch):
+    arrange = Tabletop.arrange
+    monkeypatch.setattr(
+        Tabletop, "arrange", lambda own, draw: arrange(own, draw)._replace(notes={"house": str(draw.number % 4)})
+    )
+    options = {"policy": patchy[0], "name": "parrot", "per_house": 1, "images": False, "max_attempts": 12}
+    mbjax.generate(config, tmp_path, 1, **options)
+    assert mbjax.generate(config, tmp_path, 3, **options).dropped == {"goal_not_met": 8, "house_full": 2}
+    assert [episode.notes["house"] for episode in mbjax.Dataset(tmp_path)] == ["1", "2"]
     with pytest.raises(mbjax.InputError, match="3 houses hold only 3 episodes"):
-        mbjax.generate(houses, tmp_path, 4, **options)
+        mbjax.generate(small_config("fr3/pick", "HouseConfig.houses = 3"), tmp_path, 4, **options)
