@@ -51,6 +51,8 @@ def test_all_35_chores_pass_the_checks_and_use_all_13_skills(tmp_path):
         assert chore.config.chore.name == path.stem
         if path.stem in STAGES:
             assert " ".join(stage[0] for stage in chore.stages) == STAGES[path.stem]
+        for step in chore.config.chore.steps:  # A role hides the placement of the same name.
+            assert step.to is None or step.to != chore.config.objects[step.target].on, path.stem
         used |= {step.skill for step in chore.config.chore.steps}
     assert (len(CHORES), len(used)) == (35, 13)
 
