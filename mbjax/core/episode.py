@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int, UInt8
@@ -10,6 +10,9 @@ from jaxtyping import Bool, Float, Int, UInt8
 from mbjax.core.numeric import AnyArray
 
 Frames = Mapping[str, UInt8[AnyArray, "*batch height width 3"]]  # By camera.
+Term = Literal["action", "fast", "answer", "point"]  # Of a loss.
+NO_TOKEN = -1
+POINT_COUNT = 10  # The pixels that are stored of each object in each frame.
 
 
 class Observation(NamedTuple):
@@ -73,9 +76,20 @@ class Inputs(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Training examples. A chunk's rows past the end of its episode are not `valid`."""
+    """Training examples. A chunk's rows past the end of its episode are not `valid`, nor are any of a question's."""
 
     inputs: Inputs
     actions: Float[AnyArray, "batch horizon action"]
     valid: Bool[AnyArray, "batch horizon"]
     sources: Bool[AnyArray, "batch source"] | None = None  # Which data set each example is from, if there are several.
+    said: Int[AnyArray, "batch token"] | None = None  # A question's answer, or the chunk's tokens, and then `NO_TOKEN`.
+    points: Float[AnyArray, "batch slot point 2"] | None = None  # Pixels of the target, or NaN. 0 to 1.
+
+    @property
+    def counted(self) -> dict[Term, AnyArray]:
+        """The elements over which each term of the loss is a mean."""
+        acting = self.valid[:, :1]
+        masks: dict[Term, AnyArray] = {"action": self.valid}
+        if self.said is not None:
+            masks |= {"fast": (self.said != NO_TOKEN) & acting, "answer": (self.said != NO_TOKEN) & ~acting}
+        return masks if self.points is None else masks | {"point": self.inputs.prompt.seen & acting}

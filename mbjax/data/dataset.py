@@ -25,7 +25,9 @@ from mbjax.data.format import (
     shard_path,
     unpack_episode,
 )
+from mbjax.data.questions import is_questions
 from mbjax.data.records import Records
+from mbjax.data.thinning import FILMED
 
 
 class Dataset:
@@ -34,6 +36,8 @@ class Dataset:
     def __init__(self, path: epath.PathLike) -> None:
         self.folder = folder = any_path(path)
         if not (folder / MANIFEST).exists():
+            if is_questions(folder):
+                raise InputError(f"{folder} is a question set, which only `train` and `quiz` take.")
             if (folder / SHARDS).exists():
                 raise InputError(f"The data set {folder} is unfinished. Run the command that started it again.")
             raise InputError(f"{folder} is not a data set: it has no {MANIFEST}.")
@@ -59,6 +63,15 @@ class Dataset:
     @property
     def steps(self) -> int:
         return int(self.first_steps[-1])
+
+    @property
+    def is_rollouts(self) -> bool:
+        """Whether a policy made it, and not the expert."""
+        return "policy" in self.manifest.source
+
+    @functools.cached_property
+    def has_every_frame(self) -> bool:
+        return self.manifest.has_images and FILMED not in self.read(0, [FILMED]).steps
 
     def read(self, episode: int, steps: Collection[str] | None = None) -> Episode:
         """If `steps` names some arrays, it has only those, and no scene. That is quicker."""
@@ -107,7 +120,9 @@ class Dataset:
     def jpegs(self, episode: int, step: int) -> dict[str, np.ndarray]:
         """A step's record: each camera's frame as it is stored, and the points."""
         self.require_images()
-        return safetensors.numpy.load(self._frames[self.first_steps[:-1][episode] + range(self.lengths[episode])[step]])
+        if not (record := self._frames[self.first_steps[:-1][episode] + range(self.lengths[episode])[step]]):
+            raise InputError(f"{self.folder} is thinned, and episode {episode} has no frames for step {step}.")
+        return safetensors.numpy.load(record)
 
     def _arrays(self, name: str) -> dict[str, np.ndarray]:
         try:

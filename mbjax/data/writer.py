@@ -1,7 +1,6 @@
 """Writes a data set a whole shard at a time, so that a stop at any moment loses only the shard in progress."""
 
 import contextlib
-import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
@@ -14,14 +13,11 @@ from mbjax.core.arrays import digest_of
 from mbjax.core.config import from_plain, to_json, to_plain
 from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import Episode
-from mbjax.core.errors import InputError
-from mbjax.core.folders import package_versions, read_record, write_whole
-from mbjax.core.threads import map_ahead
+from mbjax.core.folders import package_versions, write_whole
 from mbjax.data import format as files
 from mbjax.data.records import Records, record_writer
+from mbjax.data.shards import whole_shards
 from mbjax.data.statistics import measure, spread_over
-
-READING_THREADS = 16  # Each remote marker is a round trip.
 
 Filmed = tuple[Episode, Iterable[bytes]]  # With the frame record of each step.
 
@@ -42,14 +38,7 @@ class DatasetWriter:
         self._lengths: list[int] = []
         self._digests = bytearray()
         self._words: set[str] = set()
-        (folder / files.SHARDS).mkdir(exist_ok=True)
-        present = {path.name for path in (folder / files.SHARDS).glob("*.json")}
-        paths = (files.shard_path(folder, shard, "json") for shard in itertools.count())
-        whole = list(itertools.takewhile(lambda path: path.name in present, paths))
-        if len(whole) < len(present):  # Markers are written in order, so no stop leaves a gap.
-            raise InputError(f"The shard {files.shard_path(folder, len(whole), 'json')} is missing.")
-        read = functools.partial(read_record, files.ShardMarker)
-        for marker in map_ahead(read, whole, READING_THREADS, READING_THREADS):
+        for marker in whole_shards(folder, files.ShardMarker):
             self._count(marker)
 
     @property

@@ -15,6 +15,7 @@ from mbjax.core.folders import claim_folder
 from mbjax.core.progress import Progress
 from mbjax.data.dataset import Dataset
 from mbjax.data.format import SHARDS
+from mbjax.data.thinning import thinned
 from mbjax.data.writer import DatasetWriter
 from mbjax.jobs.generate import DataConfig
 from mbjax.jobs.simulators import stored_config
@@ -27,7 +28,7 @@ from mbjax.sim.simulator import Simulator
 # The settings that no recorded step depends on.
 SIZES = {"sim.cameras.width", "sim.cameras.height"}
 PLACES = {"sim.cameras.outside", "sim.cameras.min_share", "sim.cameras.shoulder_factor"}
-OTHERS = ("sim.render.", "jpeg.", "shard_episodes")
+OTHERS = ("sim.render.", "jpeg.", "thinning", "shard_episodes")
 
 
 class _Baking(NamedTuple):
@@ -48,7 +49,7 @@ def bake(data: Dataset, out: epath.PathLike, config: DataConfig | None, progress
     }
 
     def load(number: int) -> _Baking:
-        item = _Baking(episode := data[number], read(episode.scene))
+        item = _Baking(episode := thinned(config.thinning, data[number]), read(episode.scene))
         item = _recast(simulator, item, data.manifest.source["seed"], number) if changes & PLACES else item
         return _reworded(simulator, item) if changes & SIZES else item
 
@@ -76,7 +77,8 @@ def _changes(stored: DataConfig, config: DataConfig) -> set[str]:
         if name not in SIZES | PLACES and not name.startswith(OTHERS):
             raise InputError(
                 f"The episodes were recorded with {name} = {before!r}, so it cannot be {after!r}. Only these can "
-                "change: CameraConfig but for its noise, RenderConfig, JpegConfig and DataConfig.shard_episodes."
+                "change: CameraConfig but for its noise, RenderConfig, JpegConfig, ThinningConfig and "
+                "DataConfig.shard_episodes."
             )
     return {name for name, _, _ in found}
 

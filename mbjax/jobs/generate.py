@@ -20,6 +20,7 @@ from mbjax.core.images import JpegConfig
 from mbjax.core.progress import Progress, silent
 from mbjax.core.timing import Stopwatch
 from mbjax.data.format import MANIFEST, SHARDS, VERSION, Manifest, Tally
+from mbjax.data.thinning import ThinningConfig, thinned
 from mbjax.data.writer import DatasetWriter
 from mbjax.jobs.demonstrations import Performer, Quota, demonstrate, the_expert
 from mbjax.jobs.handover import clear_handover, hand_over
@@ -38,6 +39,7 @@ ATTEMPTS_PER_EPISODE, PER_HOUSE = 10, 100  # A policy's default bounds.
 class DataConfig:
     sim: SimConfig = dataclasses.field(default_factory=SimConfig)
     jpeg: JpegConfig = dataclasses.field(default_factory=JpegConfig)
+    thinning: ThinningConfig | None = None
     shard_episodes: Annotated[int, pydantic.Field(ge=1, le=100_000)] = 128
 
 
@@ -170,7 +172,8 @@ def _fill(writer: DatasetWriter, performer: Performer, config: DataConfig, quota
             own, done, mine = [], writer.episodes, shards[hosts.index()]
             for kept, (drawn, steps) in zip(mine, hand_over(performer.draw, folder, shards), strict=True):
                 instruction, notes = simulator.describe(drawn)
-                own.append((to_episode(instruction, notes | kept.attempt.notes, drawn.scene, steps), drawn.scene))
+                episode = to_episode(instruction, notes | kept.attempt.notes, drawn.scene, steps)
+                own.append((thinned(config.thinning if writer.has_images else None, episode), drawn.scene))
             assets = {name: part for _, scene in own for name, part in scene_parts(scene).items()}
             frames = frame_records(simulator, config.jpeg, own, starting)
             tally = mine[-1].tally if own else writer.tally

@@ -68,7 +68,7 @@ def inspect(dataset: epath.PathLike, out: epath.PathLike | None = None, *, verif
     )
     if out:
         with claim_folder(out, {"job": "inspect", "source": manifest.source}, pages.REPORT) as folder:
-            film = _stored_film(data) if manifest.has_images else _drawn_film(data)
+            film = _stored_film(data) if data.has_every_frame else _drawn_film(data)
             first = [data[i] for i in range(min(CLIPS, len(data)))]
             clips = [pages.Clip("Episodes", item.instruction, film(i, np.s_[:])) for i, item in enumerate(first)]
             contents = pages.Contents(_sheet(data, film), clips, first, *_diversity(data))

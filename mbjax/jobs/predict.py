@@ -119,7 +119,7 @@ def _viewer(policy: Asker, data: Dataset, names: Mapping[str, str], seed: int) -
         elif name in names or name not in policy.sight.optional_cameras:
             raise InputError(f"{data.folder} has {sorted(known)}, and no {source!r}. Choose one: --camera {name}=NAME")
 
-    read = data.frames if data.manifest.has_images else _drawn_frames(data, seed)
+    read = data.frames if data.has_every_frame else _drawn_frames(data, seed)
 
     def view(episode: int, step: int) -> Frames:
         frames = read(episode, step)

@@ -18,6 +18,7 @@ from mbjax.core.threads import usable_cores
 from mbjax.data.dataset import Dataset
 from mbjax.data.formats.exports import Export, Shots
 from mbjax.data.formats.lerobot_export import LeRobotExport
+from mbjax.data.thinning import thinned
 from mbjax.jobs.generate import DataConfig
 from mbjax.jobs.simulators import drawing_simulator, stored_config
 from mbjax.jobs.storing import frame_records
@@ -32,7 +33,7 @@ def share(data: Dataset, out: epath.Path, to: Literal["lerobot", "rlds"], progre
     """A data set without images is drawn as baking would draw it. Called again, it resumes."""
     hosts.require_one(f"convert --to {to}")
     export, stopped = _export(to)(data, absolute(out)), threading.Event()
-    shots_of = _stored_shots(data) if data.manifest.has_images else _drawn_shots(data)
+    shots_of = _stored_shots(data) if data.has_every_frame else _drawn_shots(data)
     with claim_folder(out, {"job": f"convert --to {to}", "source_digest": data.manifest.digest}, export.marker):
         parts = [part for part in range(len(export.parts)) if not export.has(part)]
         done = itertools.count(len(data) - sum(len(export.parts[part]) for part in parts))
@@ -44,7 +45,7 @@ def share(data: Dataset, out: epath.Path, to: Literal["lerobot", "rlds"], progre
                 progress("convert", next(done), len(data))
                 yield (episode := data[number]), shots_of(number, episode)
 
-        threads = usable_cores() if data.manifest.has_images else 1  # Drawing takes every core by itself.
+        threads = usable_cores() if data.has_every_frame else 1  # Drawing takes every core by itself.
         with ThreadPoolExecutor(threads) as pool:
             try:
                 list(pool.map(lambda part: export.write(part, filmed(part)), parts))
@@ -71,7 +72,7 @@ def _drawn_shots(data: Dataset) -> Callable[[int, Episode], Shots]:
     jpeg = from_plain(DataConfig, stored_config(data), data.folder).jpeg
 
     def shots_of(number: int, episode: Episode) -> Shots:
-        records = frame_records(simulator, jpeg, [(episode, read(episode.scene))], lambda place: None)
+        records = frame_records(simulator, jpeg, [(thinned(None, episode), read(episode.scene))], lambda place: None)
         return list(map(safetensors.numpy.load, records))
 
     return shots_of

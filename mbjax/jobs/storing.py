@@ -8,11 +8,13 @@ import jax
 from etils import epath
 
 from mbjax.core import hosts, remote
+from mbjax.core.arrays import take
 from mbjax.core.devices import running_on
 from mbjax.core.episode import Episode
 from mbjax.core.errors import InputError
 from mbjax.core.images import JpegConfig, encode_jpeg
 from mbjax.data.format import pack_frames
+from mbjax.data.thinning import filmed_steps
 from mbjax.sim.episodes import observed
 from mbjax.sim.filming import FilmSet, Shot
 from mbjax.sim.scenes.scene import Configuration, Scene
@@ -25,24 +27,26 @@ MIN_STEPS, MIN_BYTES_PER_STEP, MIN_BYTES_PER_PIXEL = 50, 150, 0.05
 def frame_records(
     simulator: Simulator, config: JpegConfig, shard: Sequence[tuple[Episode, Scene]], starting: Callable[[int], None]
 ) -> Iterator[bytes]:
-    """Of every step, drawn as they are read. `starting` is told the place in the shard of each episode."""
+    """One for each step, drawn as it is read. `starting` is told the place in the shard of each episode."""
 
     def develop(shot: Shot) -> bytes:
         names = simulator.embodiment.camera_names
         jpegs = {name: encode_jpeg(frame, config) for name, frame in zip(names, shot, strict=True)}
         return pack_frames(jpegs, simulator.points(shot))
 
-    def take(item: tuple[Episode, Scene], device: jax.Device) -> tuple[FilmSet, Configuration]:
+    def set_up(item: tuple[Episode, Scene], device: jax.Device) -> tuple[FilmSet, Configuration]:
         """The devices take turns at episodes, and each frame is drawn where its set is."""
         episode, scene = item
         with running_on(device):
             on = simulator.filmer.build_set(scene)
-        return on if device == simulator.devices[0] else jax.device_put(on, device), observed(scene, episode.steps)
+        shots = take(observed(scene, episode.steps), filmed_steps(episode))
+        return on if device == simulator.devices[0] else jax.device_put(on, device), shots
 
-    records = simulator.filmer.film(map(take, shard, itertools.cycle(simulator.devices)), develop)
+    records = simulator.filmer.film(map(set_up, shard, itertools.cycle(simulator.devices)), develop)
     for place, (episode, _) in enumerate(shard):
         starting(place)
-        yield from itertools.islice(records, len(episode))
+        filmed = set(filmed_steps(episode).tolist())
+        yield from (next(records) if step in filmed else b"" for step in range(len(episode)))
 
 
 def least_bytes_per_episode(simulator: Simulator, images: bool, steps: float = MIN_STEPS) -> float:

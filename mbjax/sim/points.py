@@ -7,18 +7,17 @@ import numpy as np
 from jaxtyping import Bool, Float, UInt8
 
 from mbjax.core.embodiment import Embodiment
+from mbjax.core.episode import POINT_COUNT
 from mbjax.sim import poses
 from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.scene import Scene
-
-POINTS = 10
 
 
 def label_points(
     labels: UInt8[np.ndarray, "camera height width"], wanted: UInt8[np.ndarray, " object"], erosions: Sequence[int]
 ) -> Float[np.ndarray, "camera object point 2"]:
     """Random pixels of each wanted label's mask, eroded so often in each camera, as (x, y) from 0 to 1, or NaN."""
-    points = np.full((len(labels), len(wanted), POINTS, 2), np.nan, np.float32)
+    points = np.full((len(labels), len(wanted), POINT_COUNT, 2), np.nan, np.float32)
     for own, picture, times in zip(points, np.ascontiguousarray(labels), erosions, strict=True):
         for into, label in zip(own, wanted, strict=True):
             mask = picture == label
@@ -29,7 +28,7 @@ def label_points(
             pixels = np.flatnonzero(inner)
             # Seeded by the mask, so that the points are a function of the picture alone.
             rng = np.random.default_rng(zlib.crc32(pixels[:: len(pixels) // 64 + 1].tobytes()))
-            y, x = np.divmod(rng.choice(pixels, min(POINTS, len(pixels)), replace=False), max(inner.shape[1], 1))
+            y, x = np.divmod(rng.choice(pixels, min(POINT_COUNT, len(pixels)), replace=False), max(inner.shape[1], 1))
             into[: len(x)] = (np.column_stack([x + columns[0], y + rows[0]]) + times + 0.5) / picture.shape[::-1]
     return points
 

@@ -220,7 +220,7 @@ class Simulator:
 
     def expert(self, layout: Layout) -> Driver:
         if self.config.kitchen and isinstance(self.robot, ToolRobot):
-            return chore_expert(self.robot, Chore(self.config.kitchen), layout)
+            return chore_expert(self.robot, Chore(self.config.kitchen), layout, self.config.expert.noise)
 
         def revise(expert: Any, glance: Glance) -> Any:
             return self.planner.revise(layout, expert, glance.configuration, glance.running)
@@ -244,7 +244,8 @@ class Simulator:
 
     def points(self, shot: Shot) -> Float[np.ndarray, "camera object point 2"]:
         """Of the objects that the instruction names."""
-        erosions = [0 if self.task.jointed or camera.lens else 2 for camera in self.embodiment.cameras]
+        slight = self.task.jointed or self.config.kitchen  # A handle, or a mug across a room, would erode away.
+        erosions = [0 if slight or camera.lens else 2 for camera in self.embodiment.cameras]
         labels = 1 + self.filmer.first_subject + np.arange(len(self.named_roles), dtype=np.uint8)
         return label_points(shot[..., 3], labels, erosions)
 

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from support.policies import stand_in
@@ -9,6 +11,7 @@ from mbjax.jobs import drivers
 from mbjax.jobs.candidates import simulator_for
 from mbjax.jobs.live_frames import LiveFrames
 from mbjax.jobs.scoring import Trial, run_trials
+from mbjax.sim.chores.planar import planar
 from mbjax.sim.scenes.arrangement import Split
 from mbjax.sim.simulator import Simulator
 
@@ -126,3 +129,21 @@ EVERY_SKILL = ("bowl_to_drawer", "can_out_of_fridge", "pour", "lift_with_two_han
 def test_the_expert_succeeds(preset):
     score = mbjax.evaluate("expert", mbjax.data_config(preset, *SMALL), 4)
     assert score.progress >= score.at_end > 0
+
+
+def test_a_drifting_expert_labels_the_way_back_and_grasps_again_after_a_fumble(tmp_path):
+    config = mbjax.data_config("kitchen/anubis/mug_to_sink_small", *SMALL, "NoiseConfig.fumbles = 1")
+    mbjax.generate(config, tmp_path, 3, images=False)
+    assert mbjax.replay(tmp_path).success == 1
+    for steps in (episode.steps for episode in Dataset(tmp_path)):
+        assert steps["retries"][-1] >= 1
+        labels, executed, driving = steps["action"], steps["executed"], steps["phase"] == 11
+        assert np.ptp(labels[driving & (steps["subtask"] < 2), 10:13], axis=0).max() < 1e-5
+        assert 0.01 < np.abs(executed - labels)[driving, 10:13].max() <= 0.0301
+        # If each label takes back its share of the drift so far, this sums to how far the base ends off its goal.
+        first = steps["subtask"] == 1
+        added = (executed - labels)[first, 22] * 0.05
+        offsets = np.array(list(itertools.accumulate(added, lambda offset, more: np.exp(-0.05 / 1.5) * offset + more)))
+        assert 0.005 < np.abs(offsets).max() <= 0.2501
+        left = steps["base_goal"][first][-1, 2] - planar(steps["base_pose"][first][-1])[2]
+        assert np.sin(left) == pytest.approx(-np.sin(offsets[-1]), abs=0.03)

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, Key
 
-from mbjax.core.config import Count, NonNegative, record
+from mbjax.core.config import Count, Fraction, NonNegative, record
 
 MAX_JITTER_M, MAX_JITTER_RAD = 0.02, 0.1
 MAX_BASE_JITTER = np.array([0.02, 0.02, 0.05])
@@ -21,6 +21,10 @@ class NoiseConfig:
     drift_m: NonNegative = 0.0
     drift_rad: NonNegative = 0.0
     drift_fade_ticks: Count = 20
+    # In kitchens only: the same for the base while it drives, and the share of grasps whose first try stops short.
+    base_drift_m: NonNegative = 0.0
+    base_drift_rad: NonNegative = 0.0
+    fumbles: Fraction = 0.0
 
 
 def jitter(config: NoiseConfig, key: Key[Array, ""], motion_m: Float[Array, ""]) -> Float[Array, "6"]:
