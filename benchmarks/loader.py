@@ -16,7 +16,7 @@ from mbjax.data import examples
 from mbjax.data.loader import load_batches
 from mbjax.data.sampling import pick_order
 from mbjax.jobs.feeding import examples_for
-from mbjax.jobs.starting import fit_spec
+from mbjax.jobs.fitting import fit_spec
 from mbjax.models.policy import Policy
 
 BATCH, WARM_UP, BATCHES, ROUNDS = 64, 10, 40, 3

@@ -26,7 +26,7 @@ def run(
 
     Args:
         config: A model preset or a .gin file.
-        data: One or more data sets of the same embodiment.
+        data: One or more data sets of the same embodiment, and for SimVLA any question sets.
         out: The run's folder. A run there is resumed from its last checkpoint.
         steps: How many steps to reach, in place of the config's number.
         init: A run, an export or a released policy (FOLDER@NAME) to start from, with its tokenizer and statistics.

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pydantic
-from jaxtyping import Array, Float, Key, UInt8
+from jaxtyping import Array, Bool, Float, Key, UInt8
 
 from mbjax.core.config import Fraction, Positive, Range, record
 from mbjax.core.numeric import AnyArray
@@ -37,11 +37,15 @@ class AugmentationConfig:
 
 
 def augment(
-    config: AugmentationConfig, frames: UInt8[AnyArray, "batch height width 3"], may_move: bool, key: Key[Array, ""]
+    config: AugmentationConfig,
+    frames: UInt8[AnyArray, "batch height width 3"],
+    may_move: bool,
+    key: Key[Array, ""],
+    pinned: Bool[AnyArray, " batch"] | bool = False,
 ) -> UInt8[Array, "batch height width 3"]:
-    """Each picture has its own draws."""
+    """Each picture has its own draws. The pixels of those that are `pinned` never move."""
 
-    def change(frame: Array, key: Array) -> Array:
+    def change(frame: Array, key: Array, pinned: Array) -> Array:
         draws = iter(jax.random.uniform(key, (16,)))
 
         def within(spread: float) -> Array:
@@ -49,7 +53,8 @@ def augment(
 
         x = frame / 255
         if may_move and (config.crop < 1 or config.turn_deg):
-            x = _reframe(x, config.crop, jnp.stack([within(1), within(1)]), within(np.radians(config.turn_deg)))
+            moved = _reframe(x, config.crop, jnp.stack([within(1), within(1)]), within(np.radians(config.turn_deg)))
+            x = jnp.where(pinned, x, moved)
         x = _blend(0, x, 1 + within(config.brightness))
         x = _blend(_gray(x).mean(), x, 1 + within(config.contrast))
         x = _blend(_gray(x), x, 1 + within(config.saturation))
@@ -68,7 +73,7 @@ def augment(
         x = jnp.where(next(draws) < config.gray, _gray(x), x)
         return jnp.round(255 * x).astype(jnp.uint8)
 
-    return jax.vmap(change)(frames, jax.random.split(key, len(frames)))
+    return jax.vmap(change)(frames, jax.random.split(key, len(frames)), jnp.broadcast_to(pinned, len(frames)))
 
 
 def _gray(x: Picture) -> Float[Array, "height width 1"]:

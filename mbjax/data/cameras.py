@@ -8,12 +8,13 @@ from mbjax.core.config import suggest
 from mbjax.core.embodiment import Camera, Embodiment
 from mbjax.core.errors import InputError
 from mbjax.data.dataset import Dataset
+from mbjax.data.questions import Questions
 from mbjax.data.sampling import SamplingConfig
 
 SHAPE_TOLERANCE = 0.02  # Of width over height. 320x180 and 624x352 differ by 0.003.
 
 
-def candidates(config: SamplingConfig, dataset: Dataset, camera: str) -> list[str]:
+def candidates(config: SamplingConfig, dataset: Dataset | Questions, camera: str) -> list[str]:
     """The data set's cameras that may stand for one of the policy's."""
     return [name for name in (config.cameras or {}).get(camera, [camera]) if name in dataset.embodiment.camera_names]
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from jaxtyping import Float
+from numpy.typing import ArrayLike
 
 from mbjax.core.config import Positive
 from mbjax.core.errors import InputError
@@ -22,9 +23,14 @@ MIXTURES: dict[MixtureName, dict[str, float]] = {
 }
 
 
-def shares_of(mixture: Mixture | None, datasets: Sequence[Dataset]) -> Float[np.ndarray, " dataset"]:
-    """With no mixture, and among the data sets of one task in a named one, every episode counts alike."""
-    weights = np.array(list(map(len, datasets)), float)
+def shares_of(
+    mixture: Mixture | None, datasets: Sequence[Dataset], episodes: ArrayLike | None = None
+) -> Float[np.ndarray, " dataset"]:
+    """With no mixture, and among the data sets of one task in a named one, every episode counts alike.
+
+    `episodes` says how many of each data set are used, if not all.
+    """
+    weights = np.array(list(map(len, datasets)) if episodes is None else episodes, float)
     if isinstance(mixture, str):
         parts = MIXTURES[mixture]
         tasks = np.array([_task_of(dataset, "place_fixed_height" in parts) for dataset in datasets])

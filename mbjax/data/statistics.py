@@ -11,6 +11,7 @@ from mbjax.core.statistics import Statistics, Summary
 from mbjax.data.chunks import action_chunks
 
 MAX_EPISODES = 1000  # Exact quantiles need every value in memory.
+MAX_ROWS = 4096  # Of an episode's chunks. Beyond it they start further apart, but still cover every action.
 
 
 def spread_over(episodes: int) -> list[int]:
@@ -24,7 +25,8 @@ def measure(
     """Pools the episodes' steps, leaving padding out. With `per_step`, each row of a chunk has its own summary."""
     parts = []
     for episode in episodes:
-        states, chunks, valid = action_chunks(episode, np.arange(len(episode)), horizon)
+        apart = min(-(-len(episode) * horizon // MAX_ROWS), horizon)
+        states, chunks, valid = action_chunks(episode, np.arange(0, len(episode), apart), horizon)
         parts.append((episode.steps["state"], encode_actions(embodiment, mode, chunks, states), valid))
     state, chunks, valid = map(np.concatenate, zip(*parts, strict=True))
     if per_step:

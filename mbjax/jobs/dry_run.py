@@ -9,17 +9,18 @@ import pydantic
 from etils import epath
 
 from mbjax.core.config import Count, checked, record
-from mbjax.core.episode import Batch, Inputs
+from mbjax.core.episode import POINT_COUNT, Batch, Inputs
 from mbjax.core.flops import model_flops
 from mbjax.core.footprint import scratch_bytes
 from mbjax.core.mesh import batch_sharding, imagine_mesh
-from mbjax.data.dataset import Dataset
+from mbjax.jobs.fitting import fit_spec
 from mbjax.jobs.optimization import Trainer
-from mbjax.jobs.starting import fit_spec
 from mbjax.jobs.train_config import TrainConfig
 from mbjax.models.policy import Policy
+from mbjax.models.simvla import SimVlaConfig
 
 GIB = 2**30
+FAST_COMPRESSION = 5  # A guess at the longest chunks', since a dry run fits no tokenizer.
 MARKER = 1009  # A prime number of rows, so that the size of an array tells whether it has a batch axis.
 
 
@@ -40,7 +41,7 @@ def dry_run(
     devices: Count | None = None,
 ) -> Needs:
     """For so many devices, by default those that are here. The sizes are the config's, since no checkpoint is read."""
-    datasets = list(map(Dataset, data))
+    datasets, _ = config.open_data(data)
     embodiment = config.embodiment_of(datasets)
     a_few = [part._replace(episodes=part.episodes[:1]) for part in config.split(datasets)[0]]
     return estimate(config, Policy(fit_spec(config, a_few, embodiment)), devices or jax.device_count())
@@ -82,6 +83,13 @@ def batch_layout(policy: Policy, size: int, sharding: Any = None) -> Batch:
     )
     prompt = policy.prompter([(*policy.spec.vocabulary, "a")[0]], np.ones((1, len(images)), bool), state)
     one = Batch(Inputs(images, state, prompt), actions, np.ones((1, horizon), bool))
+    if isinstance(model := policy.config.model, SimVlaConfig):
+        fast = policy.spec.fast.budget if policy.spec.fast else actions.size // FAST_COMPRESSION
+        if said := max(fast * bool(model.fast_weight), model.answer_tokens * bool(model.answer_weight)):
+            one = one._replace(said=np.zeros((1, said + 1), np.int32))
+        one = one._replace(
+            points=np.zeros((1, len(images), POINT_COUNT, 2), np.float32) if model.point_weight else None
+        )
     return jax.tree.map(lambda row: jax.ShapeDtypeStruct((size, *row.shape[1:]), row.dtype, sharding=sharding), one)
 
 

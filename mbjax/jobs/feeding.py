@@ -15,16 +15,22 @@ from mbjax.core import hosts
 from mbjax.core.episode import Batch
 from mbjax.data.dataset import Dataset
 from mbjax.data.examples import Draw, Examples, Form
+from mbjax.data.questions import Questions
 from mbjax.data.sampling import SamplingConfig
 from mbjax.models.policy import Policy
 
 
-def examples_for(policy: Policy, datasets: Sequence[Dataset], config: SamplingConfig) -> Examples:
+def examples_for(
+    policy: Policy, datasets: Sequence[Dataset], config: SamplingConfig, questions: Sequence[Questions] = ()
+) -> Examples:
     """The frames of a data set without images are drawn live."""
-    own = policy.config
-    form = Form(policy.spec.embodiment, own.sight, own.action_mode, own.horizon, policy.prompter)
+    own, points = policy.config, bool(policy.term_weights.get("point"))
+    for dataset in datasets if points else ():
+        dataset.points(0, 0)  # It says why, if it has none.
+    scribe = policy.scribe(answers=bool(questions))
+    form = Form(policy.spec.embodiment, own.sight, own.action_mode, own.horizon, policy.prompter, scribe, points)
     draws = {i: _live_frames(dataset) for i, dataset in enumerate(datasets) if not dataset.manifest.has_images}
-    return Examples(datasets, config, form, draws)
+    return Examples(datasets, config, form, draws, questions)
 
 
 def own_rows(sharding: NamedSharding, batch_size: int) -> list[int]:

@@ -37,7 +37,7 @@ def monitors(
     if validation := config.validation:
         size, batches, rows = config.batch_size, range(validation.batches), own_rows(sharding, config.batch_size)
         alone = dataclasses.replace(config.sampling, mixture=None)
-        orders = {i: pick_order(alone, [part], 0) for i, part in enumerate(held_out) if part.episodes}
+        orders = {i: pick_order(alone, [part], 0) for i, part in enumerate(held_out) if len(part.episodes)}
 
         def loss(weights: Weights, part: int, number: int) -> float:
             """The examples and the noise are the same every time, so that only the weights change the loss."""

@@ -16,14 +16,14 @@ from jaxtyping import Array, Float, Int, Key
 
 from mbjax.core.arrays import take
 from mbjax.core.config import Count, Fraction, NonNegative, Positive, record
-from mbjax.core.episode import Batch
+from mbjax.core.episode import NO_TOKEN, Batch, Term
 from mbjax.core.errors import InputError
 from mbjax.core.mesh import AnyMesh, weight_sharding
 from mbjax.data.augmentation import AugmentationConfig, augment
 from mbjax.models.flow import Losses
 from mbjax.models.groups import Group, Weights, by_name, group_of, nested
 from mbjax.models.lora import is_adapter
-from mbjax.models.policy import Policy
+from mbjax.models.policy import Policy, added_means
 
 Decay = Annotated[float, pydantic.Field(ge=0, lt=1)]
 
@@ -77,6 +77,7 @@ class Metrics(NamedTuple):
     gradient_norm: Float[Array, ""]
     learning_rate: Float[Array, ""]  # The expert's.
     sources: Float[Array, "2 source"] | None = None  # Each data set's part of the loss, and its share of the rows.
+    terms: dict[str, Float[Array, ""]] | None = None  # Of a loss that has several.
 
 
 class Trainer:
@@ -129,15 +130,16 @@ class Trainer:
         return TrainState(weights, self.optimizer.init(trained), trained if self.config.ema else None)
 
     def _step(self, state: TrainState, batch: Batch, tick: Tick) -> tuple[TrainState, Metrics]:
-        def loss_of(trained: Weights, batch: Batch, key: Key[Array, ""]) -> tuple[Array, Array | None]:
+        def loss_of(trained: Weights, part: Batch, key: Key[Array, ""]) -> tuple[Array, Any]:
             weights = nested(by_name(state.weights) | by_name(trained))
-            losses = self.policy.losses(weights, self._augment(batch, key), key, dropout=True)
-            return losses.mean(where=batch.valid), _by_source(losses, batch)
+            terms = self.policy.terms(weights, self._augment(part, key), key, dropout=True)
+            means = added_means(terms, part, batch)
+            return self.policy.weigh(means), (_by_source(terms["action"], part, batch), means)
 
         seed, number, rates = tick
         trained, key = self.trained_part(state.weights), jax.random.fold_in(jax.random.key(seed), number)
         with_gradients = functools.partial(jax.value_and_grad(loss_of, has_aux=True), trained)
-        (loss, sources), gradients = self._in_parts(with_gradients, batch, key)
+        (loss, (sources, means)), gradients = self._in_parts(with_gradients, batch, key)
         updates, moments = self.optimizer.update(gradients, state.optimizer, trained)
         weights = by_name(state.weights)
         weights |= {name: weights[name] + rates[group_of(name)] * own for name, own in by_name(updates).items()}
@@ -146,41 +148,53 @@ class Trainer:
             decay = jnp.minimum(self.config.ema, (1 + number) / (10 + number))
             average = optax.incremental_update(self.trained_part(weights), state.average, 1 - decay)
         return TrainState(weights, moments, average), Metrics(
-            loss, optax.tree.norm(gradients), jnp.asarray(rates["expert"]), sources
+            loss, optax.tree.norm(gradients), jnp.asarray(rates["expert"]), sources, self._logged(means, batch)
         )
 
-    def _validation_loss(self, weights: Weights, batch: Batch, number: Int[Array, ""]) -> Float[Array, ""]:
-        return self._in_parts(functools.partial(self.policy.loss, weights), batch, jax.random.key(number))
+    def _logged(self, means: dict[Term, Array], batch: Batch) -> dict[str, Array] | None:
+        """With `truncated`, the share of the examples whose tokens had no room."""
+        logged = {f"{name}_loss": mean for name, mean in means.items() if self.policy.term_weights[name]}
+        if batch.said is not None and (speller := self.policy.prompter.speller):
+            logged["truncated"] = jnp.mean((batch.said[:, -1] != NO_TOKEN) & (batch.said[:, -1] != speller.stop))
+        return logged if len(logged) > 1 else None
 
-    def _in_parts(self, mean: Callable[[Batch, Array], Any], batch: Batch, key: Key[Array, ""]) -> Any:
-        """A mean over a batch's valid rows of chunks, taken one microbatch at a time."""
+    def _validation_loss(self, weights: Weights, batch: Batch, number: Int[Array, ""]) -> Float[Array, ""]:
+        def loss_of(part: Batch, key: Key[Array, ""]) -> Array:
+            return added_means(self.policy.terms(weights, part, key), part, batch)["action"]
+
+        return self._in_parts(loss_of, batch, jax.random.key(number))
+
+    def _in_parts(self, share: Callable[[Batch, Array], Any], batch: Batch, key: Key[Array, ""]) -> Any:
+        """The sum of what each microbatch adds."""
         count = self.config.microbatches
 
         def add(total: Any, part: tuple[Batch, Array]) -> tuple[Any, None]:
-            return optax.tree.add_scale(total, part[0].valid.sum() / batch.valid.sum(), mean(*part)), None
+            return optax.tree.add(total, share(*part)), None
 
         with jax.sharding.use_abstract_mesh(self.mesh.abstract_mesh):
             if count == 1:
-                return mean(batch, key)
+                return share(batch, key)
             # Rows are dealt out in turn, so that every device has some of each part.
             parts = jax.tree.map(lambda rows: rows.reshape(-1, count, *rows.shape[1:]).swapaxes(0, 1), batch)
-            zero = optax.tree.zeros_like(jax.eval_shape(mean, take(parts, 0), key))
+            zero = optax.tree.zeros_like(jax.eval_shape(share, take(parts, 0), key))
             return jax.lax.scan(add, zero, (parts, jax.random.split(key, count)))[0]
 
     def _augment(self, batch: Batch, key: Key[Array, ""]) -> Batch:
         if self.augmentation is None:
             return batch
         keys = jax.random.split(jax.random.fold_in(key, 3), len(self.policy.slots))
+        # Moving the pixels would falsify an answer's box, and the points that a pointer is taught.
+        pinned = ~batch.valid[:, 0] | (batch.points is not None)
         images = tuple(
-            augment(self.augmentation, frames, slot.age is not None and "wrist" not in slot.camera, key)
+            augment(self.augmentation, frames, slot.age is not None and "wrist" not in slot.camera, key, pinned)
             for frames, slot, key in zip(batch.inputs.images, self.policy.slots, keys, strict=True)
         )
         return batch._replace(inputs=batch.inputs._replace(images=images))
 
 
-def _by_source(losses: Losses, batch: Batch) -> Float[Array, "2 source"] | None:
+def _by_source(losses: Losses, part: Batch, whole: Batch) -> Float[Array, "2 source"] | None:
     """Both are means over the whole batch's valid rows, so that they add up over microbatches as the loss does."""
-    if batch.sources is None:
+    if part.sources is None:
         return None
-    values = jnp.stack([losses, jnp.ones_like(losses)])[..., None] * batch.sources[None, :, None]
-    return values.mean(axis=(1, 2), where=batch.valid[None, ..., None])
+    values = jnp.stack([losses, jnp.ones_like(losses)])[..., None] * part.sources[None, :, None]
+    return values.sum(axis=(1, 2), where=part.valid[None, ..., None]) / whole.valid.sum().clip(1)

@@ -12,17 +12,12 @@ import numpy as np
 import pydantic
 from jax.sharding import Mesh
 
-from mbjax.core.arrays import locate
 from mbjax.core.config import describe, to_plain
-from mbjax.core.embodiment import Embodiment
-from mbjax.core.episode import Episode
 from mbjax.core.errors import InputError
-from mbjax.core.folders import FORMAT_VERSION
-from mbjax.core.language import sayable_texts
 from mbjax.core.mesh import place, whole
-from mbjax.data.mixtures import shares_of
+from mbjax.data.questions import Questions
 from mbjax.data.sampling import Part
-from mbjax.data.statistics import measure, spread_over
+from mbjax.jobs.fitting import fit_spec, with_fast
 from mbjax.jobs.optimization import Trainer, TrainState
 from mbjax.jobs.train_config import TrainConfig
 from mbjax.models import storage
@@ -30,14 +25,13 @@ from mbjax.models.groups import by_name, group_of
 from mbjax.models.lora import is_adapter
 from mbjax.models.policy import Policy
 from mbjax.models.pretrained.backbones import Pretrained, adopt
-from mbjax.models.prompts import STATE_WORDS
 from mbjax.models.released.opening import open_released
-from mbjax.models.spec import PolicyConfig, PolicySpec
-from mbjax.models.tokenizer import FIRST_WORD, vocabulary_of
+from mbjax.models.spec import PolicyConfig
+from mbjax.models.tokenizer import FIRST_WORD
 
 Layout = Mapping[str, jax.ShapeDtypeStruct]
 BACKBONE_SETTINGS = ("family", "vision", "language", "vocabulary", "text_length")
-SCALING_SETTINGS = ("state_scaling", "action_scaling", "scale_per_step", "grippers_by_limits")
+SCALING_SETTINGS = ("state_scaling", "action_scaling", "scale_per_step", "grippers_by_limits", "min_scale")
 AFRESH = "Set TrainConfig.keep_statistics = False to measure them on the new data."
 
 logger = logging.getLogger(__name__)
@@ -48,49 +42,22 @@ class Start(NamedTuple):
     load: Callable[[Layout], dict[str, jax.Array]]  # Gives those weights that do not start afresh.
 
 
-def find_start(config: TrainConfig, parts: Sequence[Part], init: str | None, mesh: Mesh) -> Start:
+def find_start(
+    config: TrainConfig, parts: Sequence[Part], init: str | None, mesh: Mesh, questions: Sequence[Questions] = ()
+) -> Start:
     datasets = [part.dataset for part in parts]
     if init and (base := open_released(init)) and not base.release.embodiment:
         config = _as_released(dataclasses.replace(config, keep_statistics=False), base.config, init)
         spec = dataclasses.replace(fit_spec(config, parts, config.embodiment_of(datasets), False), origin=base.name)
         return Start(Policy(spec, tokenizer=base.tokenizer), base.load)
     if init:
-        return _from_policy(config, parts, storage.restore_policy(init, mesh).without_adapters(), init)
-    embodiment = config.embodiment_of(datasets)
-    if not config.checkpoints:
-        return Start(Policy(fit_spec(config, parts, embodiment)), lambda _: {})
-    pretrained = Pretrained(config.checkpoints, config.policy.model)
-    spec = fit_spec(config.with_model(pretrained.config), parts, embodiment, own_words=not pretrained.tokenizer)
-    return Start(Policy(spec, tokenizer=pretrained.tokenizer), pretrained.load)
-
-
-def fit_spec(config: TrainConfig, parts: Sequence[Part], embodiment: Embodiment, own_words: bool = True) -> PolicySpec:
-    """With the statistics of the data, and its vocabulary if the policy has no published one."""
-    policy, firsts = config.policy, np.cumsum([0, *(len(part.episodes) for part in parts)])
-    texts = {word for part in parts for word in part.dataset.manifest.words}
-    texts.update([STATE_WORDS] * policy.spells_state)
-
-    def read(number: int) -> Episode:
-        part, place = locate(firsts, number)
-        episode = parts[part].dataset[parts[part].episodes[place]]
-        texts.update(sayable_texts(episode) if config.sampling.vary_instructions else ())
-        return episode
-
-    numbers = spread_over(firsts[-1])
-    if config.sampling.mixture is not None:  # Or a small data set with a large weight would hardly be measured.
-        counts = np.ceil(len(numbers) * shares_of(config.sampling.mixture, [part.dataset for part in parts]))
-        spans = zip(firsts, firsts[1:] - 1, counts.astype(int), strict=False)
-        numbers = np.concatenate([np.linspace(*span).round() for span in spans]).astype(int).tolist()
-    sample = map(read, numbers)
-    statistics = measure(sample, embodiment, policy.action_mode, policy.horizon, policy.scale_per_step, policy.bins)
-    vocabulary = vocabulary_of(texts) if own_words else ()
-    return PolicySpec(
-        format_version=FORMAT_VERSION,
-        config=policy,
-        embodiment=embodiment,
-        statistics=statistics,
-        vocabulary=vocabulary,
-    )
+        return _from_policy(config, parts, questions, storage.restore_policy(init, mesh).without_adapters(), init)
+    embodiment, tokenizer, load = config.embodiment_of(datasets), None, lambda _: {}
+    if config.checkpoints:
+        pretrained = Pretrained(config.checkpoints, config.policy.model)
+        config, tokenizer, load = config.with_model(pretrained.config), pretrained.tokenizer, pretrained.load
+    spec = fit_spec(config, parts, embodiment, not tokenizer, questions)
+    return Start(Policy(with_fast(config, parts, spec), tokenizer=tokenizer), load)
 
 
 def start_state(trainer: Trainer, start: Start) -> TrainState:
@@ -112,8 +79,8 @@ def start_state(trainer: Trainer, start: Start) -> TrainState:
     if loaded and (new := [name for name in fresh if not is_adapter(name)]):
         logger.info("These start afresh: %s.", _layers(new, layout))
     for kind, normalizer in (("state", policy.states), ("action", policy.actions)):
-        for dimension in itertools.compress(getattr(policy.embodiment, kind), normalizer.flat):
-            logger.warning("The %s %r hardly varies in the data, so its scale is set to a floor.", kind, dimension.name)
+        if flat := [item.name for item in itertools.compress(getattr(policy.embodiment, kind), normalizer.flat)]:
+            logger.warning("The %s hardly varies in %s, so the scale there is set to a floor.", kind, ", ".join(flat))
     return trainer.start(loaded)
 
 
@@ -134,7 +101,9 @@ def _as_released(config: TrainConfig, old: PolicyConfig, name: str) -> TrainConf
     return dataclasses.replace(config, policy=adopt(config.policy, settings, name))
 
 
-def _from_policy(config: TrainConfig, parts: Sequence[Part], old: Policy, name: str) -> Start:
+def _from_policy(
+    config: TrainConfig, parts: Sequence[Part], questions: Sequence[Questions], old: Policy, name: str
+) -> Start:
     before = _network_of(old.config, config, name)
     if old.spec.origin:
         config = _as_released(config, old.config, name)
@@ -145,17 +114,17 @@ def _from_policy(config: TrainConfig, parts: Sequence[Part], old: Policy, name: 
     if old.tokenizer:  # A pretrained model tells the cameras apart by their places alone.
         cameras = sorted(embodiment.cameras, key=lambda camera: (*order, camera.name).index(camera.name))
         embodiment = dataclasses.replace(embodiment, cameras=tuple(cameras))
-    spec = dataclasses.replace(fit_spec(config, parts, embodiment, not old.tokenizer), origin=old.spec.origin)
-    known = set(old.spec.vocabulary)
-    spec = dataclasses.replace(spec, vocabulary=(*old.spec.vocabulary, *(w for w in spec.vocabulary if w not in known)))
+    spec, known = fit_spec(config, parts, embodiment, not old.tokenizer, questions), set(old.spec.vocabulary)
+    vocabulary = (*old.spec.vocabulary, *(word for word in spec.vocabulary if word not in known))
+    spec = dataclasses.replace(spec, vocabulary=vocabulary, origin=old.spec.origin)
     if config.keep_statistics:
         try:
             old.spec.embodiment.seeing(()).require_same(embodiment.seeing(()), name, "the data")
-            spec = dataclasses.replace(spec, statistics=old.spec.statistics)
+            spec = dataclasses.replace(spec, statistics=old.spec.statistics, fast=old.spec.fast)
         except (InputError, pydantic.ValidationError) as error:
             reason = describe(error) if isinstance(error, pydantic.ValidationError) else error
             raise InputError(f"The statistics of {name} do not fit this run: {reason}. {AFRESH}") from None
-    policy = Policy(spec, tokenizer=old.tokenizer)
+    policy = Policy(with_fast(config, parts, spec), tokenizer=old.tokenizer)
     return Start(policy, lambda layout: _carry_over(old, policy, layout))
 
 

@@ -18,8 +18,8 @@ from mbjax.core.memory import reuse_freed_memory
 from mbjax.core.mesh import batch_sharding, make_mesh
 from mbjax.core.progress import Progress, silent
 from mbjax.core.timing import Stopwatch
-from mbjax.data.dataset import Dataset
 from mbjax.data.loader import load_batches
+from mbjax.data.questions import Questions
 from mbjax.data.sampling import Part, pick_order
 from mbjax.jobs.checkpoints import Checkpoints, termination
 from mbjax.jobs.feeding import Feed, examples_for, own_rows
@@ -61,14 +61,14 @@ def train(
     progress: Progress = silent,
 ) -> Trained:
     """Starts from the policy `init`, if given. Called again, it resumes from the last checkpoint in `out`."""
-    datasets = [Dataset(path) for path in data]
+    datasets, questions = config.open_data(data)
     if (reached := storage.latest_step(any_path(out))) > config.steps:
         raise InputError(f"{out} has already trained for {reached} steps, more than the {config.steps} asked for.")
     reuse_freed_memory()
     mesh, (parts, held_out) = make_mesh(config.mesh), config.split(datasets)
     batch_sharding(mesh, config.batch_size // config.optimizer.microbatches)
     init = None if init is None else os.fspath(any_path(init))
-    digests = [dataset.manifest.digest for dataset in datasets]
+    digests = [own.manifest.digest for own in (*datasets, *questions)]
     settings = {"job": "train", "config": to_plain(config), "data_digests": digests, "init": init}
 
     with (
@@ -79,12 +79,12 @@ def train(
     ):
         progress("train", checkpoints.step, config.steps)
         with hosts.phase("Preparing the policy"):
-            start = None if checkpoints.step else find_start(config, parts, init, mesh)
+            start = None if checkpoints.step else find_start(config, parts, init, mesh, questions)
             policy = start.policy if start else storage.read_policy(run)
             hosts.on_leader("describing the policy", lambda: storage.describe_policy(run, policy))
             trainer = Trainer(policy, config.optimizer, config.steps, config.seed, mesh, config.augmentation)
             state = start_state(trainer, start) if start else checkpoints.restore(trainer.layout)
-        rate = _take_steps(config, trainer, state, (parts, held_out), run, checkpoints, watch, progress)
+        rate = _take_steps(config, trainer, state, (parts, held_out, questions), run, checkpoints, watch, progress)
         last = hosts.on_leader("the last loss", lambda: read_log(run)[-1])
     if checkpoints.step < config.steps:
         raise Terminated(f"Asked to stop. Step {checkpoints.step} is saved, and the same command resumes from it.")
@@ -102,17 +102,17 @@ def _take_steps(
     config: TrainConfig,
     trainer: Trainer,
     state: TrainState,
-    split: tuple[Sequence[Part], Sequence[Part]],
+    split: tuple[Sequence[Part], Sequence[Part], Sequence[Questions]],
     run: epath.Path,
     checkpoints: Checkpoints,
     watch: Stopwatch,
     progress: Progress,
 ) -> float:
     """Returns the samples a second."""
-    (parts, held_out), size, first = split, config.batch_size, checkpoints.step
+    (parts, held_out, questions), size, first = split, config.batch_size, checkpoints.step
     sharding = batch_sharding(trainer.mesh, size)
-    examples = examples_for(trainer.policy, [part.dataset for part in parts], config.sampling)
-    order = pick_order(config.sampling, parts, config.seed)
+    examples = examples_for(trainer.policy, [part.dataset for part in parts], config.sampling, questions)
+    order = pick_order(config.sampling, parts, config.seed, questions)
     batches = load_batches(examples, order, config.loader, size, range(first, config.steps), own_rows(sharding, size))
     watching, meter = monitors(config, trainer, examples, held_out, sharding, progress), Meter(watch, size)
     traced = range(first + 1, config.steps + 1)[:PROFILE_UNTIL][-PROFILED:] if config.profile else ()

@@ -5,16 +5,21 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 import pydantic
+from etils import epath
 
 from mbjax.core.config import Count, Seed, record
 from mbjax.core.embodiment import Embodiment
+from mbjax.core.errors import InputError
 from mbjax.core.mesh import MeshConfig
 from mbjax.data.augmentation import AugmentationConfig
-from mbjax.data.cameras import joint_embodiment
+from mbjax.data.cameras import candidates, joint_embodiment
 from mbjax.data.dataset import Dataset
 from mbjax.data.loader import LoaderConfig
+from mbjax.data.questions import Questions, is_questions
 from mbjax.data.sampling import Part, SamplingConfig
+from mbjax.data.subsets import SubsetConfig, choose_episodes
 from mbjax.jobs.optimization import OptimizerConfig
+from mbjax.models.simvla import SimVlaConfig
 from mbjax.models.spec import PolicyConfig
 
 
@@ -43,6 +48,7 @@ class TrainConfig:
     keep_statistics: bool = True  # Those of the policy that the run starts from, if it starts from one.
     optimizer: OptimizerConfig = dataclasses.field(default_factory=OptimizerConfig)
     sampling: SamplingConfig = dataclasses.field(default_factory=SamplingConfig)
+    subset: SubsetConfig | None = None  # Of each data set. Validation takes the last episodes of that.
     augmentation: AugmentationConfig | None = None
     validation: ValidationConfig | None = None
     closed_loop: ClosedLoopConfig | None = None
@@ -66,6 +72,24 @@ class TrainConfig:
     def with_model(self, model: Any) -> Self:
         return dataclasses.replace(self, policy=dataclasses.replace(self.policy, model=model))
 
+    def open_data(self, paths: Sequence[epath.PathLike]) -> tuple[list[Dataset], list[Questions]]:
+        """The data sets and the question sets among some folders."""
+        questions = [Questions(path) for path in paths if is_questions(path)]
+        datasets, model = [Dataset(path) for path in paths if not is_questions(path)], self.policy.model
+        if not datasets:
+            raise InputError("Questions alone teach no actions. Give a data set too.")
+        for own in questions:
+            if not (isinstance(model, SimVlaConfig) and model.answer_weight):
+                raise InputError(f"{own.folder} holds questions, and only a SimVLA with an answer_weight learns those.")
+            if not own.training:
+                raise InputError(f"All questions of {own.folder} are held out.")
+            for name in self.embodiment_of(datasets).camera_names:
+                if not candidates(self.sampling, own, name) and name not in self.policy.sight.optional_cameras:
+                    raise InputError(
+                        f"Expected the camera {name!r}, but {own.folder} has {own.embodiment.camera_names}."
+                    )
+        return datasets, questions
+
     def embodiment_of(self, datasets: Sequence[Dataset]) -> Embodiment:
         stretches = self.policy.model.vision.resize != "pad"
         return joint_embodiment(self.sampling, datasets, self.policy.sight.optional_cameras, stretches)
@@ -73,7 +97,7 @@ class TrainConfig:
     def split(self, datasets: Sequence[Dataset]) -> tuple[list[Part], list[Part]]:
         """Each data set's episodes to train on, and those that are held out."""
         rule, parts = self.validation, []
-        for dataset in datasets:
-            cut = len(dataset) - (min(int(rule.share * len(dataset)), rule.max_episodes) if rule else 0)
-            parts.append((Part(dataset, range(cut)), Part(dataset, range(cut, len(dataset)))))
+        for dataset, chosen in zip(datasets, choose_episodes(self.subset, datasets), strict=True):
+            cut = len(chosen) - (min(int(rule.share * len(chosen)), rule.max_episodes) if rule else 0)
+            parts.append((Part(dataset, chosen[:cut]), Part(dataset, chosen[cut:])))
         return [own for own, _ in parts], [own for _, own in parts]

@@ -104,6 +104,7 @@ class Meter:
     def read(self, step: int, waited_s: float) -> dict[str, float]:
         means = jax.tree.map(lambda *own: np.mean(own, 0, np.float64).tolist(), *jax.device_get(self._recent))._asdict()
         sources, steps = means.pop("sources") or ((), ()), len(self._recent)
+        means |= means.pop("terms") or {}
         if not np.isfinite([*means.values()]).all():
             raise InputError(
                 f"The loss stopped being finite by step {step}, and nothing since the last checkpoint was saved. "

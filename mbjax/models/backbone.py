@@ -2,18 +2,19 @@
 
 import abc
 import dataclasses
+from typing import NamedTuple
 
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Bool, Float, Key
+from jaxtyping import Array, Bool, Float, Int, Key
 
 from mbjax.core.config import record
-from mbjax.core.episode import Batch, Inputs
+from mbjax.core.episode import Batch, Inputs, Prompt
 from mbjax.core.numeric import AnyArray
 from mbjax.models.families import FAMILIES
 from mbjax.models.flow import Denoiser, FlowConfig, Losses, flow_losses, flow_sample
 from mbjax.models.layers import learned_table
-from mbjax.models.network import Network, NetworkConfig, Sizes
+from mbjax.models.network import Network, NetworkConfig, Sighting, Sizes
 from mbjax.models.transformer import Trace, Transformer
 
 Flags = Bool[AnyArray, "batch token"]
@@ -27,6 +28,13 @@ class BackboneConfig(NetworkConfig):
         NetworkConfig.__post_init__(self)
         if self.family == "siglip":
             raise ValueError("SigLIP has no language model, so its family is only for SPOC")
+
+
+class Reading(NamedTuple):
+    """The pass over a prompt. It is made once, for every draw, sampling step or spoken token that follows."""
+
+    trace: Trace
+    sighting: Sighting
 
 
 def prefix_mask(mutual: Flags, present: Flags) -> Bool[Array, "batch token token"]:
@@ -44,22 +52,28 @@ class Backbone(Network[BackboneConfig]):
         self.language = Transformer(config.language, self.family.style, config.precision, rngs)
 
     @abc.abstractmethod
-    def denoiser(self, inputs: Inputs, dropout_key: Key[Array, ""] | None = None) -> Denoiser:
-        """Reads the prompt once, for every draw or sampling step that follows."""
+    def mutual(self, prompt: Prompt) -> Flags:
+        """The tokens that see each other both ways."""
+
+    @abc.abstractmethod
+    def denoiser(self, inputs: Inputs, reading: Reading) -> Denoiser: ...
 
     def losses(self, batch: Batch, key: Key[Array, ""], dropout_key: Key[Array, ""] | None = None) -> Losses:
-        return flow_losses(self.config.flow, self.denoiser(batch.inputs, dropout_key), batch.actions, batch.valid, key)
+        return self.flow_losses(batch, self.read(batch.inputs, dropout_key), key)
+
+    def flow_losses(self, batch: Batch, reading: Reading, key: Key[Array, ""]) -> Losses:
+        return flow_losses(self.config.flow, self.denoiser(batch.inputs, reading), batch.actions, batch.valid, key)
 
     def sample(self, inputs: Inputs, keys: Key[Array, " batch"]) -> Float[Array, "batch horizon action"]:
-        return flow_sample(self.config.flow, self.denoiser(inputs), self.sizes.chunk, keys)
+        return flow_sample(self.config.flow, self.denoiser(inputs, self.read(inputs)), self.sizes.chunk, keys)
 
-    def read(
-        self, inputs: Inputs, mutual: Flags, dropout_key: Key[Array, ""] | None = None
-    ) -> tuple[Trace, Float[Array, "batch hint"] | None]:
-        """The language model's pass over the prompt, and what the pointer has found."""
-        prompt = inputs.prompt
-        words = (self.word_scale * self.words[prompt.ids]).astype(self.config.precision)
-        seen, hint = self.look(inputs, words)
-        inserted = jnp.take_along_axis(seen, prompt.inserts[..., None], axis=1, mode="clip")
+    def embed(self, ids: Int[AnyArray, "batch token"]) -> Float[Array, "batch token width"]:
+        return (self.word_scale * self.words[ids]).astype(self.config.precision)
+
+    def read(self, inputs: Inputs, dropout_key: Key[Array, ""] | None = None) -> Reading:
+        prompt, words = inputs.prompt, self.embed(inputs.prompt.ids)
+        sighting = self.look(inputs, words)
+        inserted = jnp.take_along_axis(sighting.tokens, prompt.inserts[..., None], axis=1, mode="clip")
         x = jnp.where(prompt.inserts[..., None] < 0, words, inserted + words if self.family.patch else inserted)
-        return self.language(x, prefix_mask(mutual, prompt.present), dropout_key=dropout_key), hint
+        mask = prefix_mask(self.mutual(prompt), prompt.present)
+        return Reading(self.language(x, mask, dropout_key=dropout_key), sighting)

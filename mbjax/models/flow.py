@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Key
 
-from mbjax.core.config import Count, record
+from mbjax.core.config import Count, Positive, record
 
 Draws = Float[Array, "batch draw horizon action"]
 Losses = Float[Array, "batch horizon"]
@@ -18,6 +18,7 @@ Denoiser = Callable[[Draws, Float[Array, "batch draw"]], Draws]
 class FlowConfig:
     draws: Count = 8  # Of time and noise for each example, which is encoded only once.
     sampling_steps: Count = 10
+    beta: Positive = 1.5  # Times are drawn from Beta(1, beta). More of it trains more on noise, where only sight helps.
     # The paper predicts the velocity. A narrow model cannot carry the noise through, so it needs `clean`.
     predicts: Literal["velocity", "clean"] = "velocity"
 
@@ -32,7 +33,7 @@ def flow_losses(
     """The mean squared error of each row of each chunk. What the padding holds has no effect."""
     time_key, noise_key = jax.random.split(key)
     clean = jnp.where(valid[:, None, :, None], actions[:, None], 0)
-    t = 0.999 * (1 - jax.random.uniform(time_key, (len(actions), config.draws)) ** (1 / 1.5))  # Beta(1, 1.5)
+    t = 0.999 * (1 - jax.random.uniform(time_key, (len(actions), config.draws)) ** (1 / config.beta))
     noise = jax.random.normal(noise_key, (*t.shape, *actions.shape[1:]))
     prediction = denoise(noise + t[..., None, None] * (clean - noise), t)
     target = clean if config.predicts == "clean" else clean - noise

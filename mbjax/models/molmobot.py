@@ -4,12 +4,11 @@ import dataclasses
 from typing import Literal
 
 from flax import nnx
-from jaxtyping import Array, Key
 
 from mbjax.core.config import record
-from mbjax.core.episode import Inputs
+from mbjax.core.episode import Inputs, Prompt
 from mbjax.models.action_expert import ActionExpert, ActionExpertConfig
-from mbjax.models.backbone import Backbone, BackboneConfig
+from mbjax.models.backbone import Backbone, BackboneConfig, Flags, Reading
 from mbjax.models.flow import Denoiser
 from mbjax.models.network import Sizes
 
@@ -30,6 +29,9 @@ class MolmoBot(Backbone):
         )
         self.add_pointer(language.width, expert.mlp_width, expert.width, rngs)
 
-    def denoiser(self, inputs: Inputs, dropout_key: Key[Array, ""] | None = None) -> Denoiser:
-        trace, hint = self.read(inputs, inputs.prompt.pictured, dropout_key)
-        return self.expert(trace.hidden, inputs.prompt.present, inputs.state, hint)
+    def mutual(self, prompt: Prompt) -> Flags:
+        return prompt.pictured
+
+    def denoiser(self, inputs: Inputs, reading: Reading) -> Denoiser:
+        hint = self.hint_from(reading.sighting, inputs)
+        return self.expert(reading.trace.hidden, inputs.prompt.present, inputs.state, hint)

@@ -10,12 +10,12 @@ from flax import nnx
 from jaxtyping import Array, Float, Key
 
 from mbjax.core.config import Count, record
-from mbjax.core.episode import Batch, Inputs
+from mbjax.core.episode import Batch, Inputs, Term
 from mbjax.models.families import FamilyName
 from mbjax.models.flow import Losses
 from mbjax.models.layers import FeedForward, Precision, Tokens, learned_table
 from mbjax.models.pixels import prepare_images
-from mbjax.models.pointing import Pointer, PointingConfig, PointTokens
+from mbjax.models.pointing import Heat, Pointer, PointingConfig, PointTokens
 from mbjax.models.transformer import TransformerConfig
 from mbjax.models.vision import VisionConfig, VisionEncoder
 
@@ -45,6 +45,12 @@ class Sizes(NamedTuple):
     point_tokens: bool  # Whether points come as numbers, and not spelled out in the instruction.
 
 
+class Sighting(NamedTuple):
+    tokens: Tokens  # Those of each picture in turn, and then those of the prompt's points.
+    found: Float[Array, "batch value"] | None = None  # By a pointer.
+    heat: Heat | None = None
+
+
 Config = TypeVar("Config", bound=NetworkConfig)
 
 
@@ -60,6 +66,10 @@ class Network(nnx.Module, Generic[Config]):
     @abc.abstractmethod
     def sample(self, inputs: Inputs, keys: Key[Array, " batch"]) -> Float[Array, "batch horizon action"]: ...
 
+    def terms(self, batch: Batch, key: Key[Array, ""], dropout_key: Key[Array, ""] | None = None) -> dict[Term, Array]:
+        """The loss of each element of each term. Only those that `batch.counted` marks mean anything."""
+        return {"action": self.losses(batch, key, dropout_key)}
+
     def add_eyes(self, sizes: Sizes, width: int, marks: bool, rngs: nnx.Rngs) -> None:
         """With `marks`, a learned vector tells each camera's tokens from the others'."""
         self.sizes, dtype, pointing = sizes, self.config.precision, self.config.pointing
@@ -70,26 +80,34 @@ class Network(nnx.Module, Generic[Config]):
 
     def add_pointer(self, text_width: int, hidden: int, outputs: int, rngs: nnx.Rngs) -> None:
         if pointing := self.config.pointing:
-            inputs, dtype = 3 * pointing.points * len(self.sizes.slot_cameras), self.config.precision
+            each, dtype = 3 * pointing.points + pointing.glimpse * self.config.vision.tokens, self.config.precision
+            inputs = each * len(self.sizes.slot_cameras)
             self.pointer = Pointer(pointing, text_width, dtype, rngs)
             self.hint = FeedForward(inputs + self.sizes.state, hidden, outputs, dtype=dtype, rngs=rngs)
 
-    def look(
-        self, inputs: Inputs, text: Float[Array, "batch _token _width"]
-    ) -> tuple[Tokens, Float[Array, "batch hint"] | None]:
-        """The tokens of each picture in turn and then those of the points, and what the pointer has found."""
-        vision, prompt, hint = self.config.vision, inputs.prompt, None
+    def look(self, inputs: Inputs, text: Float[Array, "batch _token _width"]) -> Sighting:
+        vision, prompt, found, heat = self.config.vision, inputs.prompt, None, None
         size = vision.image_height, vision.image_width
         images = jnp.stack([prepare_images(frames, *size, vision.resize) for frames in inputs.images], axis=1)
         grids = images.reshape(-1, *images.shape[2:])
         if self.config.pointing:
             is_word = prompt.present & (prompt.inserts < 0)
-            grids, found = self.pointer(images, jnp.mean(text, axis=1, where=is_word[..., None]), prompt.seen)
-            hint = self.hint(jnp.concatenate([found, inputs.state], axis=-1))
+            grids, found, heat = self.pointer(images, jnp.mean(text, axis=1, where=is_word[..., None]), prompt.seen)
         tokens = self.vision(grids).reshape(*images.shape[:2], vision.tokens, -1)
+        if found is not None and heat is not None:  # Each picture's tokens are told of the points in it.
+            by_slot = found.reshape(len(found), -1, images.shape[1]).swapaxes(1, 2)
+            tokens += self.pointer.tell(by_slot)[:, :, None]
         if self.camera_marks is not None:
             tokens += self.camera_marks[np.array(self.sizes.slot_cameras)][None, :, None].astype(tokens.dtype)
         tokens = tokens.reshape(len(tokens), -1, tokens.shape[-1])
         if self.point_tokens is not None:
             tokens = jnp.concatenate([tokens, self.point_tokens(prompt.points)], axis=1)
-        return tokens, hint
+        return Sighting(tokens, found, heat)
+
+    def hint_from(self, sighting: Sighting, inputs: Inputs) -> Float[Array, "batch hint"] | None:
+        """A short way from what the pointer has found to the actions."""
+        if (pointing := self.config.pointing) is None or sighting.found is None:
+            return None
+        seen = jnp.repeat(inputs.prompt.seen, self.config.vision.tokens, axis=1)[..., None]
+        glimpses = sighting.tokens[:, : seen.shape[1], : pointing.glimpse] * seen
+        return self.hint(jnp.concatenate([sighting.found, inputs.state, glimpses.reshape(len(seen), -1)], axis=-1))

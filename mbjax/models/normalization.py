@@ -13,8 +13,8 @@ from mbjax.core.statistics import Summary
 # What maps to [-1, 1]: the 1st to the 99th percentile, the least to the greatest value, or one deviation either way.
 Scaling = Literal["quantile", "range", "standard"]
 
-# No scale is below this share of a dimension's limits. Otherwise a joint that barely moved in training would turn
-# a small offset on the robot into a huge input.
+# By default no scale is below this share of a dimension's limits. Otherwise a joint that barely moved in training
+# would turn a small offset on the robot into a huge input.
 MIN_SCALE = 0.002
 
 
@@ -25,7 +25,12 @@ class Normalizer(NamedTuple):
 
     @classmethod
     def fit(
-        cls, summary: Summary, scaling: Scaling, dimensions: Sequence[Dimension], grippers_by_limits: bool = False
+        cls,
+        summary: Summary,
+        scaling: Scaling,
+        dimensions: Sequence[Dimension],
+        grippers_by_limits: bool = False,
+        min_scale: float = MIN_SCALE,
     ) -> Self:
         if scaling == "standard":
             center, scale = np.array([summary.mean, summary.std])
@@ -35,7 +40,7 @@ class Normalizer(NamedTuple):
         for column, item in enumerate(dimensions):
             if grippers_by_limits and item.meaning == "gripper":
                 center[:, column], scale[:, column] = (item.low + item.high) / 2, (item.high - item.low) / 2
-        floor = MIN_SCALE * np.abs([item.high - item.low for item in dimensions])
+        floor = min_scale * np.abs([item.high - item.low for item in dimensions])
         return cls(center.astype(np.float32), np.maximum(scale, floor).astype(np.float32), (scale < floor).all(0))
 
     def normalize(self, values: Float[AnyArray, "*batch dimension"]) -> Float[AnyArray, "*batch dimension"]:

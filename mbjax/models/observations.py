@@ -1,6 +1,6 @@
 """Checks what a caller hands to a policy, once and on the host, and keeps the frames that it will want again."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -84,6 +84,15 @@ def check_observation(
     return Checked(
         tuple(images), np.stack(seen, axis=1), _check_state(embodiment, observation.state, batch), instructions
     )
+
+
+def check_question(embodiment: Embodiment, sight: SightConfig, images: Frames, questions: Sequence[str]) -> Checked:
+    """A question comes with no state and no earlier frames, and may show cameras that the policy lacks."""
+    if isinstance(questions, str):
+        raise InputError("Give a list of questions, and for each camera a batch with a frame for each of them.")
+    known = {name: frames for name, frames in images.items() if name in embodiment.camera_names}
+    state = np.zeros((len(questions), len(embodiment.state)), np.float32)
+    return check_observation(embodiment, sight, Observation(known, state, questions, past=()), {})
 
 
 def _check_state(embodiment: Embodiment, state: object, batch: tuple[int, ...]) -> Float[np.ndarray, "batch state"]:

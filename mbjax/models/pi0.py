@@ -14,10 +14,10 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, Key
 
 from mbjax.core.config import Count, record
-from mbjax.core.episode import Batch, Inputs
+from mbjax.core.episode import Batch, Inputs, Prompt
 from mbjax.core.errors import InputError
 from mbjax.core.numeric import AnyArray
-from mbjax.models.backbone import Backbone, BackboneConfig
+from mbjax.models.backbone import Backbone, BackboneConfig, Flags, Reading
 from mbjax.models.families import FAMILIES
 from mbjax.models.flow import Denoiser, Draws, Losses
 from mbjax.models.layers import NARROW, Dense, Memory, waves
@@ -41,15 +41,19 @@ class JointExpertConfig:
 
 
 @record
-class Pi0Config(BackboneConfig):
-    kind: Literal["pi0"] = "pi0"
+class JointConfig(BackboneConfig):
     expert: JointExpertConfig = dataclasses.field(default_factory=JointExpertConfig)
     pi05: bool = False
     padded: Count | None = None  # States and actions are filled with zeros up to so many values. openpi has 32.
 
 
+@record
+class Pi0Config(JointConfig):
+    kind: Literal["pi0"] = "pi0"
+
+
 class JointExpert(nnx.Module):
-    def __init__(self, config: Pi0Config, sizes: Sizes, rngs: nnx.Rngs) -> None:
+    def __init__(self, config: JointConfig, sizes: Sizes, rngs: nnx.Rngs) -> None:
         language, width, dtype = config.language, config.expert.width, config.precision
         head_width = language.head_width or language.width // language.heads
         style = FAMILIES[config.family].style._replace(adaptive=config.pi05)
@@ -106,24 +110,28 @@ class JointExpert(nnx.Module):
 class Pi0(Backbone):
     """Padding is learned as zeros and counts in the loss, as in openpi, since each sampling step reads it back."""
 
-    def __init__(self, config: Pi0Config, sizes: Sizes, rngs: nnx.Rngs) -> None:
+    def __init__(self, config: JointConfig, sizes: Sizes, rngs: nnx.Rngs) -> None:
         horizon, self.action_size = sizes.chunk
         if config.padded and config.padded < (most := max(sizes.state, self.action_size)):
-            raise InputError(f"The robot's state or action has {most} values, and Pi0Config.padded is {config.padded}.")
+            name = f"{type(config).__name__}.padded"
+            raise InputError(f"The robot's state or action has {most} values, and {name} is {config.padded}.")
         sizes = sizes._replace(chunk=(horizon, config.padded or self.action_size))
         super().__init__(config, sizes, rngs)
         self.expert = JointExpert(config, sizes, rngs)
         self.add_pointer(config.language.width, config.expert.mlp_width, config.expert.width, rngs)
 
-    def losses(self, batch: Batch, key: Key[Array, ""], dropout_key: Key[Array, ""] | None = None) -> Losses:
-        return super().losses(batch._replace(actions=_padded(batch.actions, self.sizes.chunk[1])), key, dropout_key)
+    def flow_losses(self, batch: Batch, reading: Reading, key: Key[Array, ""]) -> Losses:
+        return super().flow_losses(batch._replace(actions=_padded(batch.actions, self.sizes.chunk[1])), reading, key)
 
     def sample(self, inputs: Inputs, keys: Key[Array, " batch"]) -> Float[Array, "batch horizon action"]:
         return super().sample(inputs, keys)[..., : self.action_size]
 
-    def denoiser(self, inputs: Inputs, dropout_key: Key[Array, ""] | None = None) -> Denoiser:
-        trace, hint = self.read(inputs, inputs.prompt.present, dropout_key)
-        return functools.partial(self.expert, trace.memory, inputs.prompt.present, inputs.state, hint)
+    def mutual(self, prompt: Prompt) -> Flags:
+        return prompt.present
+
+    def denoiser(self, inputs: Inputs, reading: Reading) -> Denoiser:
+        hint = self.hint_from(reading.sighting, inputs)
+        return functools.partial(self.expert, reading.trace.memory, inputs.prompt.present, inputs.state, hint)
 
 
 def _padded(values: Float[AnyArray, "*batch _value"], size: int) -> Float[Array, "*batch {size}"]:

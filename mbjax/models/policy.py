@@ -7,25 +7,28 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 from jaxtyping import Array, Float, Key
 
 from mbjax.core.actions import commanded, decode_actions
-from mbjax.core.episode import Batch, Inputs, Observation
+from mbjax.core.episode import Batch, Frames, Inputs, Observation, Term
+from mbjax.core.errors import InputError
 from mbjax.core.mesh import AnyMesh, weight_layout
 from mbjax.models.base import BasePolicy, Chunks
 from mbjax.models.bins import Bins
-from mbjax.models.flow import Losses
 from mbjax.models.groups import Weights
 from mbjax.models.lora import add_adapters, merge_adapters
 from mbjax.models.molmobot import MolmoBot, MolmoBotConfig
 from mbjax.models.network import Network, Sizes
 from mbjax.models.normalization import Normalizer
-from mbjax.models.observations import Checked, check_observation
+from mbjax.models.observations import Checked, check_observation, check_question
 from mbjax.models.pi0 import Pi0, Pi0Config
 from mbjax.models.prompts import Prompter
+from mbjax.models.simvla import SimVla, SimVlaConfig
 from mbjax.models.spec import PolicySpec
+from mbjax.models.speech import ChunkScaler, Scribe
 from mbjax.models.spoc import Spoc
 from mbjax.models.tokenizer import FIRST_WORD, PublishedTokenizer, WordTokenizer
 
@@ -38,14 +41,17 @@ class Policy(BasePolicy):
         self.config = config = spec.config
         super().__init__(commanded(spec.embodiment, config.action_mode, config.max_delta), config.execute, config.sight)
         self.slots = config.sight.slots(spec.embodiment.camera_names)
-        fit = functools.partial(Normalizer.fit, grippers_by_limits=config.grippers_by_limits)
+        fit = functools.partial(
+            Normalizer.fit, grippers_by_limits=config.grippers_by_limits, min_scale=config.min_scale
+        )
         self.states = fit(spec.statistics.state, config.state_scaling, spec.embodiment.state)
         self.actions = fit(spec.statistics.action, config.action_scaling, spec.embodiment.action)
-        self.prompter = Prompter(config, tokenizer or WordTokenizer(spec.vocabulary), self.states)
+        self._words = max(config.model.vocabulary or 0, FIRST_WORD + len(spec.vocabulary))
+        self.prompter = Prompter(config, tokenizer or WordTokenizer(spec.vocabulary), self.states, self._words)
         if config.bins:
             self.actions = self.actions._replace(center=0 * self.actions.center, scale=self.actions.scale**0)
         self._graph, self._abstract = nnx.split(nnx.eval_shape(lambda: self._build(jax.random.key(0))))
-        self._sample = _sampler(self._graph, self.states)
+        self._sample, self._speak = _sampler(self._graph, self.states), _speaker(self._graph)
 
     @property
     def parameter_count(self) -> int:
@@ -65,16 +71,42 @@ class Policy(BasePolicy):
         chunk = decode_actions(self.embodiment, self.config.action_mode, chunk, state)
         return chunk[0] if isinstance(observation.instruction, str) else chunk
 
+    def answer(self, images: Frames, questions: Sequence[str]) -> list[str]:
+        """What a SimVLA policy says to a batch of questions, each about its own row of the frames."""
+        if (speller := self.prompter.speller) is None:
+            raise InputError(f"Only a SimVLA policy answers questions, and this is a {self.config.model.kind} one.")
+        frames, seen, state, texts = check_question(self.embodiment, self.config.sight, images, questions)
+        said = self._speak(self.weights, Inputs(frames, state, self.prompter(texts, seen, state, asked=True)))
+        return list(map(speller.read_out, np.asarray(said).tolist()))
+
+    def scribe(self, answers: bool) -> Scribe | None:
+        """For the tokens that training wants said, if there are any. Only some runs have `answers`."""
+        model, speller = self.config.model, self.prompter.speller
+        if not (speller and isinstance(model, SimVlaConfig) and (answers or model.fast_weight)):
+            return None
+        if model.fast_weight and not self.spec.fast:
+            raise InputError("This policy's FAST tokenizer has not been fitted.")
+        scaler = ChunkScaler(self.spec.embodiment, self.spec.statistics.action, self.config.min_scale)
+        return Scribe(speller, scaler, self.spec.fast if model.fast_weight else None, answers * model.answer_tokens)
+
+    @property
+    def term_weights(self) -> dict[Term, float]:
+        model = self.config.model
+        return {"action": 1.0, **(model.weights if isinstance(model, SimVlaConfig) else {})}
+
     def loss(self, weights: Weights, batch: Batch, key: Key[Array, ""], dropout: bool = False) -> Float[Array, ""]:
         """A pure function of a batch whose actions are in the policy's `action_mode`."""
-        return self.losses(weights, batch, key, dropout).mean(where=batch.valid)
+        return self.weigh(added_means(self.terms(weights, batch, key, dropout), batch, batch))
 
-    def losses(self, weights: Weights, batch: Batch, key: Key[Array, ""], dropout: bool = False) -> Losses:
-        """Of each row of each chunk. The loss is their mean over the valid rows."""
+    def terms(self, weights: Weights, batch: Batch, key: Key[Array, ""], dropout: bool = False) -> dict[Term, Array]:
+        """Of each element. The loss weighs each term's mean over the elements that are `batch.counted`."""
         batch = batch._replace(
             inputs=_normalize(self.states, batch.inputs), actions=self.actions.normalize(batch.actions)
         )
-        return self.network(weights).losses(batch, key, jax.random.fold_in(key, 2) if dropout else None)
+        return self.network(weights).terms(batch, key, jax.random.fold_in(key, 2) if dropout else None)
+
+    def weigh(self, means: Mapping[Term, Array]) -> Float[Array, ""]:
+        return jnp.stack([self.term_weights[name] * mean for name, mean in means.items()]).sum()
 
     def network(self, weights: Weights) -> Any:
         return nnx.merge(self._graph, weights)
@@ -96,7 +128,7 @@ class Policy(BasePolicy):
     def with_text_tokens(self, tokens: int) -> "Policy":
         """A twin that compiles one program for all instructions of up to so many tokens."""
         twin, config = copy.copy(self), dataclasses.replace(self.config, text_tokens=tokens)
-        twin.prompter = Prompter(config, self.prompter.tokenizer, self.states)
+        twin.prompter = Prompter(config, self.prompter.tokenizer, self.states, self._words)
         return twin
 
     def without_adapters(self) -> "Policy":
@@ -116,18 +148,25 @@ class Policy(BasePolicy):
             slot_cameras=tuple(cameras.index(slot.camera) for slot in self.slots),
             state=len(self.embodiment.state),
             chunk=(self.config.horizon, len(self.embodiment.action)),
-            vocabulary=max(model.vocabulary or 0, FIRST_WORD + len(self.spec.vocabulary)),
+            vocabulary=self._words,
             point_tokens=self.prompter.point_tokens,
         )
         if isinstance(model, MolmoBotConfig):
             network = MolmoBot(model, sizes, rngs)
         elif isinstance(model, Pi0Config):
             network = Pi0(model, sizes, rngs)
+        elif isinstance(model, SimVlaConfig):
+            network = SimVla(model, sizes, rngs)
         else:
             network = Spoc(model, sizes, Bins(self.spec.statistics), rngs)
         if self.config.lora:
             add_adapters(network, self.config.lora, rngs)
         return network
+
+
+def added_means(terms: Mapping[Term, Array], part: Batch, whole: Batch) -> dict[Term, Float[Array, ""]]:
+    """What a part of a batch adds to each term's mean over the whole."""
+    return {name: own.sum(where=part.counted[name]) / whole.counted[name].sum().clip(1) for name, own in terms.items()}
 
 
 def _sampler(graph: nnx.GraphDef, states: Normalizer) -> Any:
@@ -137,6 +176,10 @@ def _sampler(graph: nnx.GraphDef, states: Normalizer) -> Any:
         return nnx.merge(graph, weights).sample(_normalize(states, inputs), jax.vmap(jax.random.key)(seeds))
 
     return jax.jit(sample)
+
+
+def _speaker(graph: nnx.GraphDef) -> Any:
+    return jax.jit(lambda weights, inputs: nnx.merge(graph, weights).speak(inputs))
 
 
 def _normalize(states: Normalizer, inputs: Inputs) -> Inputs:

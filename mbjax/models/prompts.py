@@ -13,22 +13,28 @@ from mbjax.models.families import FAMILIES
 from mbjax.models.molmobot import MolmoBotConfig
 from mbjax.models.normalization import Normalizer
 from mbjax.models.pointing import MAX_POINTS
+from mbjax.models.simvla import SimVlaConfig
 from mbjax.models.spec import PolicyConfig
+from mbjax.models.speech import Speller
 from mbjax.models.spoc import SpocConfig
 from mbjax.models.tokenizer import MAX_WORDS, Tokenizer, WordTokenizer, split_words
 
 Columns = Int[np.ndarray, "3 token"]  # Ids, inserts, and whether each token belongs to a picture.
 CACHED_ROWS = 4096
 STATE_EDGES = np.linspace(-1, 1, 256, endpoint=False)  # Each bin's lower one.
-STATE_FORM = "Task: {{}}, State: {};\nAction: "
+PLAIN, STATE_FORM = "{}", "Task: {{}}, State: {};\nAction: "
 STATE_WORDS = STATE_FORM.format(" ".join(map(str, range(len(STATE_EDGES)))))  # All that the form may hold.
 
 
 class Prompter:
     """A picture that was not seen is left out of the sequence, as in the paper. Only the padding grows."""
 
-    def __init__(self, config: PolicyConfig, tokenizer: Tokenizer, states: Normalizer) -> None:
-        self.states = states
+    def __init__(self, config: PolicyConfig, tokenizer: Tokenizer, states: Normalizer, words: int) -> None:
+        self.states, self.speller = (
+            states,
+            Speller(tokenizer, words) if isinstance(config.model, SimVlaConfig) else None,
+        )
+        self._words = words
         self.config, self.tokenizer, self._family = config, tokenizer, FAMILIES[config.model.family]
         self._inline = not isinstance(config.model, SpocConfig)  # SPOC's text encoder reads nothing but the text.
         spells_points = self._inline and not isinstance(tokenizer, WordTokenizer)
@@ -37,12 +43,18 @@ class Prompter:
         self._pictures = functools.cache(self._lay_pictures)
 
     def __reduce__(self) -> tuple:
-        return Prompter, (self.config, self.tokenizer, self.states)
+        return Prompter, (self.config, self.tokenizer, self.states, self._words)
 
     def __call__(
-        self, instructions: Sequence[str], seen: Bool[np.ndarray, "batch slot"], state: Float[np.ndarray, "batch state"]
+        self,
+        instructions: Sequence[str],
+        seen: Bool[np.ndarray, "batch slot"],
+        state: Float[np.ndarray, "batch state"],
+        asked: Bool[np.ndarray, " batch"] | bool = False,
     ) -> Prompt:
-        forms = self._state_forms(state) if self.config.spells_state else ["{}"] * len(seen)
+        """The rows that are `asked` hold a question, and no state."""
+        forms = self._state_forms(state) if self.config.spells_state else [PLAIN] * len(seen)
+        forms = [None if own else form for form, own in zip(forms, np.broadcast_to(asked, len(seen)), strict=True)]
         rows, lengths, points = zip(*map(self._row, instructions, map(tuple, seen.tolist()), forms), strict=True)
         shape = len(rows), self.length(max(lengths), seen.shape[1])
         ids, inserts, pictured = columns = np.stack(
@@ -69,14 +81,15 @@ class Prompter:
         bins = bins.clip(0) if isinstance(self.tokenizer, WordTokenizer) else bins
         return [STATE_FORM.format(" ".join(map(str, row))) for row in bins]
 
-    def _lay_out(self, instruction: str, seen: tuple[bool, ...], form: str) -> tuple[Columns, int, np.ndarray]:
+    def _lay_out(self, instruction: str, seen: tuple[bool, ...], form: str | None) -> tuple[Columns, int, np.ndarray]:
         text, points = split_points(instruction) if self.point_tokens else (instruction, [])
         if not 0 < (words := len(split_words(text))) <= MAX_WORDS:
             raise InputError(f"An instruction needs 1 to {MAX_WORDS} words, but {text[:60]!r} has {words}.")
         if len(points) > MAX_POINTS:
             raise InputError(f"An instruction may have {MAX_POINTS} points, but {text[:60]!r} has {len(points)}.")
         before, after = map(self.tokenizer.markup, self._family.turn)
-        ids = before + self.tokenizer.text(text, form) + ([] if self.config.spells_state else after)
+        body = self.speller.text(text) if self.speller and form is None else self.tokenizer.text(text, form or PLAIN)
+        ids = before + body + (after if form in (None, PLAIN) else [])
         parts = [_columns(ids)]
         if self._inline:
             first = len(seen) * self.config.model.vision.tokens

@@ -11,10 +11,12 @@ from mbjax.core.config import Count, Positive, record
 from mbjax.core.embodiment import Embodiment
 from mbjax.core.sight import SightConfig
 from mbjax.core.statistics import Statistics
+from mbjax.models.fast import Fast
 from mbjax.models.lora import LoraConfig
 from mbjax.models.molmobot import MolmoBotConfig
-from mbjax.models.normalization import Scaling
-from mbjax.models.pi0 import Pi0Config
+from mbjax.models.normalization import MIN_SCALE, Scaling
+from mbjax.models.pi0 import JointConfig, Pi0Config
+from mbjax.models.simvla import SimVlaConfig
 from mbjax.models.spoc import SpocConfig
 
 
@@ -26,7 +28,8 @@ def _kind(model: Any) -> str:
 ModelConfig = Annotated[
     Annotated[MolmoBotConfig, pydantic.Tag("molmobot")]
     | Annotated[Pi0Config, pydantic.Tag("pi0")]
-    | Annotated[SpocConfig, pydantic.Tag("spoc")],
+    | Annotated[SpocConfig, pydantic.Tag("spoc")]
+    | Annotated[SimVlaConfig, pydantic.Tag("simvla")],
     pydantic.Discriminator(_kind),
 ]
 
@@ -45,6 +48,7 @@ class PolicyConfig:
     action_scaling: Scaling = "quantile"
     scale_per_step: bool = False  # Each row of a chunk gets a scale of its own.
     grippers_by_limits: bool = False  # Open is -1 and closed is 1, whatever the statistics say.
+    min_scale: Positive = MIN_SCALE  # As a share of a value's limits.
 
     def __post_init__(self) -> None:
         if self.execute > self.horizon:
@@ -61,7 +65,7 @@ class PolicyConfig:
 
     @property
     def spells_state(self) -> bool:
-        return isinstance(self.model, Pi0Config) and self.model.pi05
+        return isinstance(self.model, JointConfig) and self.model.pi05
 
     @property
     def bins(self) -> int:
@@ -77,6 +81,7 @@ class PolicySpec:
     statistics: Statistics
     vocabulary: tuple[str, ...]  # Empty where a published tokenizer reads the instructions.
     origin: str | None = None  # The released policy that this one is, or started from.
+    fast: Fast | None = None  # Of a SimVLA policy that has learned its tokens.
 
     def __post_init__(self) -> None:
         config, statistics = self.config, self.statistics
@@ -91,5 +96,9 @@ class PolicySpec:
         for name, shape in shapes.items():
             if any(np.shape(table) != shape for table in dataclasses.astuple(getattr(statistics, name))):
                 raise ValueError(f"the {name} statistics must have the shape {shape}")
+        if self.fast and self.fast.shape != (config.horizon, len(self.embodiment.action)):
+            raise ValueError(f"FAST was fitted on chunks of the shape {self.fast.shape}")
+        if self.fast and isinstance(config.model, SimVlaConfig) and self.fast.size > config.model.fast.vocabulary:
+            raise ValueError(f"FAST was fitted with {self.fast.size} tokens, which is more than FastConfig.vocabulary")
         if config.bins and np.shape(statistics.bin_edges) != (*shapes["action"], config.bins):
             raise ValueError(f"the statistics must have {config.bins} bins for each action value")

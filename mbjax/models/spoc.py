@@ -58,15 +58,15 @@ class Spoc(Network[SpocConfig]):
         prompt, config = inputs.prompt, self.config
         text_key, decoder_key = (None, None) if dropout_key is None else jax.random.split(dropout_key)
         text = self.text(prompt.ids, None if config.family == "siglip" else prompt.present[:, None], text_key)
-        seen, hint = self.look(inputs, text)
-        memory = jnp.concatenate([self.state_in(inputs.state)[:, None], text, seen], axis=1)
+        sighting = self.look(inputs, text)
+        memory = jnp.concatenate([self.state_in(inputs.state)[:, None], text, sighting.tokens], axis=1)
         points = [~jnp.isnan(prompt.points[..., 0])] * self.sizes.point_tokens
         pictures = jnp.repeat(prompt.seen, config.vision.tokens, axis=1)
         present = jnp.hstack([jnp.ones((len(text), 1), bool), prompt.present, pictures, *points])
 
         count, width = self.queries.shape
         x = jnp.tile((self.queries[...] + sinusoid(jnp.arange(count), width)).astype(text.dtype), (len(text), 1, 1))
-        if hint is not None:
+        if (hint := self.hint_from(sighting, inputs)) is not None:
             x += hint[:, None]
         x = self.decoder(x, context=(memory, present), dropout_key=decoder_key).last
         return self.logits(self.norm(x)).reshape(len(x), *self.sizes.chunk, -1).astype(jnp.float32)

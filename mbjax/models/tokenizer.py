@@ -30,6 +30,7 @@ class WordTokenizer:
 
     def __init__(self, vocabulary: Sequence[str]) -> None:
         self._tokens = {word: token for token, word in enumerate(vocabulary, FIRST_WORD)}
+        self._words = dict(enumerate(vocabulary, FIRST_WORD))
         self._reported: set[str] = set()
 
     def text(self, text: str, form: str = "{}") -> list[int]:
@@ -42,6 +43,9 @@ class WordTokenizer:
     def markup(self, text: str) -> list[int]:
         """Only a pretrained model knows a chat format."""
         return []
+
+    def read_out(self, ids: Sequence[int]) -> str:
+        return " ".join(self._words.get(own, "?") for own in ids)
 
 
 class PublishedTokenizer:
@@ -68,6 +72,9 @@ class PublishedTokenizer:
 
     def markup(self, text: str) -> list[int]:
         return list(self._compiled.encode(text, add_special_tokens=False).ids)
+
+    def read_out(self, ids: Sequence[int]) -> str:
+        return self._compiled.decode(list(ids))
 
 
 Tokenizer = WordTokenizer | PublishedTokenizer

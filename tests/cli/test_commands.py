@@ -85,7 +85,8 @@ def test_configs_lists_the_presets(command):
     listed, sizes = command("configs"), ("paper", "small", "tiny")
     others = [name for name in listed["data"] if not name.startswith("kitchen/")]
     assert others == [*(f"fr3/{task}" for task in tasks), "quickstart", *(f"rby1/{task}" for task in mobile)]
-    assert listed["models"] == [f"{kind}/{size}" for kind in ("molmobot", "pi0", "spoc") for size in sizes]
+    firsts = {f"{kind}/{size}" for kind in ("molmobot", "pi0", "simvla", "spoc") for size in sizes}
+    assert listed["models"] == sorted({*firsts, *(f"simvla/{size}_post" for size in sizes), "simvla/tiny_tune"})
     assert "kitchen/anubis/mug_to_sink" in listed["data"]
     assert "fr3/pick-v1" in listed["benchmarks"]
 

@@ -19,7 +19,7 @@ from mbjax.data.upsampling import UpsamplingConfig, step_weights
 PLAIN, ONE_FRAME = SamplingConfig(), SightConfig()
 
 
-def as_text(instructions, seen, state):
+def as_text(instructions, seen, state, asked):
     return np.array(instructions), seen
 
 
@@ -84,7 +84,7 @@ def test_only_a_parts_own_episodes_are_picked(write_dataset, config):
 def test_workers_see_overridden_settings(dataset):
     """This data set's image size comes from gin overrides, and so would a horizon of 5."""
     examples = examples_of([dataset], mode="chunk_relative", horizon=5)
-    examples.form = examples.form._replace(prompter=lambda texts, seen, state: seen)  # Workers cannot import this file.
+    examples.form = examples.form._replace(prompter=lambda _, seen, *rest: seen)  # Workers cannot import this file.
     alone, helped = (batches(examples, range(1, 6), workers=workers) for workers in (0, 2))
     assert helped[0].inputs.images[1].shape == (4, 32, 48, 3)
     assert helped[0].actions.shape == (4, 5, 8)
@@ -151,7 +151,7 @@ def test_steps_are_sampled_by_their_weights(write_dataset, monkeypatch):
     dataset = write_dataset([[3]])
     monkeypatch.setattr(type(dataset), "read", lambda *_: with_a_retry())
     examples = examples_of([dataset], SamplingConfig(upsampling=UpsamplingConfig()))
-    monkeypatch.setattr(examples, "_pictures", lambda *_: ())
+    monkeypatch.setattr(examples, "_pictures", lambda *_: ((), None))
     steps = examples.read(picks_of(order_of(examples), 0, 8000)).inputs.state[:, 0].astype(int)
     for weight in (0.5, 1, 2, 3):
         expected = RETRY_WEIGHTS[weight == RETRY_WEIGHTS].sum() / RETRY_WEIGHTS.sum()

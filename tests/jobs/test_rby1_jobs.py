@@ -14,8 +14,8 @@ from mbjax.core.language import split_points
 from mbjax.data.sampling import Pick, SamplingConfig
 from mbjax.jobs import drivers
 from mbjax.jobs.feeding import examples_for
+from mbjax.jobs.fitting import fit_spec
 from mbjax.jobs.scoring import Trial, run_trials
-from mbjax.jobs.starting import fit_spec
 from mbjax.models.policy import Policy
 
 EXECUTE, QUERIES = 4, 4

@@ -216,16 +216,16 @@ def test_a_run_from_before_these_settings_opens_and_resumes(run, policy, dataset
 
 
 def test_a_flat_dimension_is_named(dataset, train_config, monkeypatch, told):
-    read = mbjax.Dataset.__getitem__
+    read = mbjax.Dataset.read
 
-    def with_a_stuck_joint(self, number):
-        episode = read(self, number)
-        episode.steps["state"][:, 4] = 0.5
+    def with_a_stuck_joint(*arguments):
+        episode = read(*arguments)
+        episode.steps["state"] = np.where(np.arange(8) == 4, 0.5, episode.steps["state"])
         return episode
 
-    monkeypatch.setattr(mbjax.Dataset, "__getitem__", with_a_stuck_joint)
+    monkeypatch.setattr(mbjax.Dataset, "read", with_a_stuck_joint)
     starting(train_config, dataset)
-    assert any("state 'joint5' hardly varies" in message for message in told)
+    assert any("state hardly varies in joint5," in message for message in told)
 
 
 def test_the_schedule_is_optaxs():

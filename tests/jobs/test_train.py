@@ -11,7 +11,7 @@ import mbjax
 from mbjax.core.arrays import tree_digest
 from mbjax.core.mesh import MeshConfig, make_mesh
 from mbjax.data.sampling import SamplingConfig
-from mbjax.jobs.starting import fit_spec
+from mbjax.jobs.fitting import fit_spec
 from mbjax.jobs.train_log import read_log
 
 NEEDS_TWO_DEVICES = pytest.mark.skipif(jax.device_count() < 2, reason="the accelerator is a single device")

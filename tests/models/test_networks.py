@@ -6,27 +6,17 @@ import jax
 import numpy as np
 import pytest
 from support.checkpoints import TOKENS, write_smolvlm
-from support.policies import blank_policy, random_batch
+from support.policies import SMALL, blank_policy, random_batch, with_random_weights
 
 import mbjax
 from mbjax import InputError, Observation
-from mbjax.core.mesh import one_device_mesh
 from mbjax.core.sight import SightConfig
 from mbjax.models.observations import History, check_observation
 from mbjax.models.pixels import prepare_images
 from mbjax.models.pretrained.checkpoint import Checkpoint
 from mbjax.models.tokenizer import PublishedTokenizer
 
-SMALL = ("VisionConfig.image_height = 32", "VisionConfig.image_width = 32", "TransformerConfig.depth = 1")
 POINTED = 'pick up the mug <points coords="1 1 250 500">mug</points>'
-
-
-def with_random_weights(preset, *overrides):
-    """Drawn on the host, which needs no compiling."""
-    policy, rng = blank_policy(mbjax.train_config(preset, *SMALL, *overrides).policy), np.random.default_rng(0)
-    layout = policy.weight_layout(one_device_mesh())
-    weights = jax.tree.map(lambda own: 0.2 * rng.standard_normal(own.shape, np.float32), layout)
-    return policy.with_weights(jax.device_put(weights))
 
 
 @pytest.mark.parametrize("preset", ["molmobot/tiny", "pi0/tiny", "spoc/tiny"])
@@ -55,7 +45,8 @@ def test_pi0s_draws_do_not_see_each_other():
 
     @jax.jit
     def both_ways(inputs):
-        denoise = policy.network(policy.weights).denoiser(inputs)
+        network = policy.network(policy.weights)
+        denoise = network.denoiser(inputs, network.read(inputs))
         return denoise(noisy, t)[:, 1:2], denoise(noisy[:, 1:2], t[:, 1:2])
 
     np.testing.assert_allclose(*both_ways(random_batch(policy).inputs), atol=2e-3)

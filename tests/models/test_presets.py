@@ -69,7 +69,7 @@ def test_each_group_has_the_papers_parameters(preset):
     assert stated is None or counts["expert"] == pytest.approx(stated, rel=0.015)
 
 
-@pytest.mark.parametrize("preset", COUNTS)
+@pytest.mark.parametrize("preset", [*COUNTS, pytest.param("simvla/paper", marks=pytest.mark.slow)])
 def test_the_train_step_lowers_for_a_pod_with_every_large_weight_sharded(preset):
     config = mbjax.train_config(preset, "MeshConfig.fsdp = 32", "MeshConfig.tensor = 2")
     policy, mesh = blank_policy(config.policy, arm(624, 352)), imagine_mesh(config.mesh, 128)

@@ -3,6 +3,7 @@
 import dataclasses
 import pathlib
 import subprocess
+from unittest import mock
 
 import jax
 import numpy as np
@@ -67,7 +68,8 @@ def loaded(model, *names):
 
 
 def hidden_states(policy, inputs, mutual):
-    return jax.jit(lambda weights: policy.network(weights).read(inputs, mutual)[0].hidden)(policy.weights)
+    with mock.patch.object(type(policy.network(policy.weights)), "mutual", return_value=mutual):
+        return jax.jit(lambda weights: policy.network(weights).read(inputs).trace.hidden)(policy.weights)
 
 
 def assert_close(what, ours, theirs, present=...):

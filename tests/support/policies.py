@@ -1,15 +1,19 @@
 """Policies and batches that need no data set."""
 
+import jax
 import numpy as np
 
+import mbjax
 from mbjax.core.actions import commanded
 from mbjax.core.embodiment import Camera, Dimension, Embodiment
 from mbjax.core.episode import Batch, Episode, Inputs
+from mbjax.core.mesh import one_device_mesh
 from mbjax.data.statistics import measure
 from mbjax.models.base import BasePolicy
 from mbjax.models.policy import Policy
 from mbjax.models.spec import PolicySpec
 
+SMALL = ("VisionConfig.image_height = 32", "VisionConfig.image_width = 32", "TransformerConfig.depth = 1")
 WORDS = ("blue", "mug", "pick", "red", "the", "up")
 
 
@@ -29,6 +33,14 @@ def blank_policy(config, embodiment=None, tokenizer=None):
     words = () if tokenizer else WORDS
     spec = PolicySpec(format_version=1, config=config, embodiment=embodiment, statistics=statistics, vocabulary=words)
     return Policy(spec, tokenizer=tokenizer)
+
+
+def with_random_weights(preset, *overrides):
+    """Drawn on the host, which needs no compiling."""
+    policy, rng = blank_policy(mbjax.train_config(preset, *SMALL, *overrides).policy), np.random.default_rng(0)
+    layout = policy.weight_layout(one_device_mesh())
+    weights = jax.tree.map(lambda own: 0.2 * rng.standard_normal(own.shape, np.float32), layout)
+    return policy.with_weights(jax.device_put(weights))
 
 
 def random_batch(policy, texts=("pick up the red mug", "the blue mug"), seen=None):

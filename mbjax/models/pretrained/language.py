@@ -40,8 +40,9 @@ def language_settings(checkpoint: Checkpoint, family: FamilyName, settings: dict
 
 
 def language_contents(checkpoint: Checkpoint, family: FamilyName, settings: dict[str, Any]) -> Contents:
-    """A policy reads the layers' states, so the last norm and the output layer are left."""
+    """Only SimVLA reads the last norm. It scores its words by their table, so the output layer is left."""
     root = checkpoint.parent_of("embed_tokens.weight")
     blocks = within("language.blocks", f"{root}layers.{LAYER}", GEMMA_BLOCK if family == "paligemma" else BLOCK)
-    renames = {"words": Tensor(f"{root}embed_tokens.weight"), **blocks}
+    last_norm = Tensor(f"{root}norm.weight", lambda scale: scale + (family == "paligemma"))
+    renames = {"words": Tensor(f"{root}embed_tokens.weight"), "output_norm.scale": last_norm, **blocks}
     return Contents(language_settings(checkpoint, family, settings), renames, (f"{root}norm.weight", "*lm_head.weight"))
