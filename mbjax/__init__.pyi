@@ -7,6 +7,7 @@ from .cli.presets import data_config as data_config
 from .cli.presets import quickstart_config as quickstart_config
 from .cli.presets import train_config as train_config
 from .cli.scene_files import edit_scene as edit_scene
+from .cli.sweep_files import sweep_config as sweep_config
 from .cli.vqa import vqa_config as vqa_config
 from .core.episode import Observation as Observation
 from .core.errors import InputError as InputError
@@ -33,6 +34,8 @@ from .jobs.quickstart import quickstart as quickstart
 from .jobs.quiz import quiz as quiz
 from .jobs.replay import replay as replay
 from .jobs.serve import serve as serve
+from .jobs.sweep import sweep as sweep
+from .jobs.sweep_needs import sweep_needs as sweep_needs
 from .jobs.train import train as train
 from .jobs.views import Views as Views
 from .jobs.vqa import vqa as vqa
