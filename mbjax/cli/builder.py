@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import functools
 import pathlib
 import typing
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,6 +19,8 @@ from mbjax.core.folders import read_json
 T = TypeVar("T")
 Path = tuple[str, ...]
 PATHS = (pathlib.Path, pathlib.Path | None)
+
+_hints = functools.cache(typing.get_type_hints)
 
 
 def build_config(
@@ -56,7 +59,7 @@ def read_override(override: str) -> Iterator[Binding]:
 
 
 def _value(binding: Binding, kind: type) -> Any:
-    if typing.get_type_hints(kind)[binding.field] in PATHS and isinstance(binding.value, str):
+    if _hints(kind)[binding.field] in PATHS and isinstance(binding.value, str):
         return str(binding.folder / pathlib.Path(binding.value).expanduser())
     return binding.value
 
@@ -71,7 +74,7 @@ def _saved_config(path: epath.Path) -> dict[str, Any]:
 def _places(kind: type, choose: Callable[[Path, list[Any]], type], path: Path = ()) -> Iterator[tuple[Path, type]]:
     """Every dataclass in the tree under `kind`, optional ones too, with the fields that lead to it."""
     yield path, kind
-    for name, hint in typing.get_type_hints(kind).items():
+    for name, hint in _hints(kind).items():
         own = (*path, name)
         if options := [item for item in (hint, *typing.get_args(hint)) if dataclasses.is_dataclass(item)]:
             yield from _places(options[0] if len(options) == 1 else choose(own, options), choose, own)
@@ -104,7 +107,7 @@ def _targets(binding: Binding, places: list[tuple[Path, type]]) -> list[Path]:
 
 
 def _fields(kind: type) -> list[str]:
-    return list(typing.get_type_hints(kind))
+    return list(_hints(kind))
 
 
 def expand_macros(bindings: list[Binding]) -> list[Binding]:

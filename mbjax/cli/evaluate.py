@@ -8,10 +8,8 @@ from cyclopts import Parameter
 
 import mbjax
 from mbjax.cli.console import AsJson, Backend, MaxStep, Overrides, Reference, backend_override, run_job
-from mbjax.cli.servers import GROUP, ServerOptions, remote_for
+from mbjax.cli.servers import ServerOptions, remote_for
 from mbjax.core.errors import InputError
-
-OF_A_SERVER = Parameter(group=GROUP)
 
 
 def run(

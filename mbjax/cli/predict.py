@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import mbjax
 from mbjax.cli.console import ApiKey, AsJson, run_job
-from mbjax.cli.evaluate import OF_A_SERVER
+from mbjax.cli.servers import OF_A_SERVER
 
 
 def run(

@@ -10,6 +10,7 @@ from mbjax.cli.console import ApiKey
 from mbjax.core.errors import InputError
 
 GROUP = "For a ws:// server"
+OF_A_SERVER = Parameter(group=GROUP)
 
 
 @Parameter(name="*", group=GROUP)

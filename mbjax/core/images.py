@@ -48,9 +48,14 @@ def fit_frame(camera: Camera, frame: object) -> UInt8[np.ndarray, "height width 
             f"Camera {camera.name!r} shows {picture.shape[1]} x {picture.shape[0]} pixels, and the policy was "
             f"trained on {width} x {height}. Crop it to that shape."
         )
-    if picture.shape[1::-1] == size:
-        return picture
-    return np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.BILINEAR))
+    return stretched(picture, size)
+
+
+def stretched(frame: UInt8[np.ndarray, "_height _width 3"], size: tuple[int, int]) -> UInt8[np.ndarray, "_ _ 3"]:
+    """To a width and a height."""
+    if frame.shape[1::-1] == size:
+        return frame
+    return np.asarray(Image.fromarray(frame).resize(size, Image.Resampling.BILINEAR))
 
 
 def same_shape(size: Sequence[int], other: Sequence[int]) -> bool:

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
-from PIL import Image
 
 from mbjax.core.actions import ActionMode, encode_actions
 from mbjax.core.embodiment import Embodiment
 from mbjax.core.episode import POINT_COUNT, Batch, Episode, Inputs, Prompt
 from mbjax.core.errors import InputError
-from mbjax.core.images import decode_jpeg
+from mbjax.core.images import decode_jpeg, stretched
 from mbjax.core.language import point_tag, split_points, varied_instruction
 from mbjax.core.sight import SightConfig
 from mbjax.data.cameras import candidates
@@ -214,5 +213,4 @@ class Examples:
 
 def _fill(place: np.ndarray, frame: np.ndarray) -> None:
     """A batch has one size for each camera, so a frame of another size is stretched to it."""
-    same = frame.shape == place.shape
-    place[:] = frame if same else Image.fromarray(frame).resize(place.shape[1::-1], Image.Resampling.BILINEAR)
+    place[:] = stretched(frame, place.shape[1::-1])

@@ -12,7 +12,7 @@ from av.video.reformatter import VideoReformatter
 from jaxtyping import Float
 from PIL import Image
 
-from mbjax.core.images import JpegConfig, decode_jpeg, encode_jpeg
+from mbjax.core.images import JpegConfig, decode_jpeg, encode_jpeg, stretched
 from mbjax.data.formats.takes import Picture, Steps
 
 Size = tuple[int, int]  # Width and height.
@@ -63,7 +63,7 @@ def to_jpegs(pictures: Iterable[Picture], size: Size, config: JpegConfig) -> lis
             height, width, *_ = simplejpeg.decode_jpeg_header(picture)
             if (width, height) == size:
                 return picture
-        return encode_jpeg(np.asarray(_image(picture).convert("RGB").resize(size, Image.Resampling.BILINEAR)), config)
+        return encode_jpeg(stretched(np.asarray(_image(picture).convert("RGB")), size), config)
 
     return list(map(to_jpeg, pictures))
 

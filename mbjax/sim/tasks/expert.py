@@ -20,7 +20,7 @@ from mbjax.sim.planning.ik import least_squares, pose_error
 from mbjax.sim.planning.motion import MotionConfig
 from mbjax.sim.planning.plan import KNOTS, Phase, Plan
 from mbjax.sim.robots.robot import BASE_JOINTS, Joints, Robot
-from mbjax.sim.tasks.noise import NoiseConfig, base_jitter, drift, jitter
+from mbjax.sim.tasks.noise import NoiseConfig, base_jitter, drift, jitter, scene_key
 from mbjax.sim.tasks.skills import SkillConfig
 
 STALL_TICKS = 10
@@ -133,7 +133,7 @@ def _act(expert: Expert, state: Float[Array, " state"]) -> tuple[Expert, Command
 
 def _wander(expert: Expert, target: Joints, joints: Joints, ticks_to_contact: Int[Array, ""]) -> Joints:
     """The targets with drift, which moves a mobile robot's base and otherwise the tool."""
-    key = jax.random.fold_in(jax.random.wrap_key_data(expert.key, impl="threefry2x32"), 0)
+    key = jax.random.fold_in(scene_key(expert.key), 0)
     # A retry starts among the objects, where there is no room to wander.
     offset = (expert.progress.retries == 0) * drift(expert.config.noise, key, expert.progress.tick, ticks_to_contact)
     if expert.robot.mobile:
@@ -148,7 +148,7 @@ def _jitter(expert: Expert, target: Joints, joints: Joints) -> tuple[Joints, Arr
     active, first = jnp.asarray(robot.chains)[expert.course.arm], BASE_JOINTS * robot.mobile
     aim, measured = target[active], joints[active]
     tool, jacobian = tool_jacobian(chain, measured)
-    key = jax.random.fold_in(jax.random.wrap_key_data(expert.key, impl="threefry2x32"), 1)
+    key = jax.random.fold_in(scene_key(expert.key), 1)
     arm_key, base_key = jax.random.split(jax.random.fold_in(key, expert.progress.clock))
     lag = pose_error(tool_pose(chain, aim.at[:first].set(measured[:first])), tool)
     lag_m, lag_rad = jnp.linalg.norm(lag.reshape(2, 3), axis=1)

@@ -3,9 +3,10 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int, Key
+from jaxtyping import Array, Float, Int, Key, UInt32
 
 from mbjax.core.config import Count, Fraction, NonNegative, record
+from mbjax.core.numeric import AnyArray
 
 MAX_JITTER_M, MAX_JITTER_RAD = 0.02, 0.1
 MAX_BASE_JITTER = np.array([0.02, 0.02, 0.05])
@@ -25,6 +26,11 @@ class NoiseConfig:
     base_drift_m: NonNegative = 0.0
     base_drift_rad: NonNegative = 0.0
     fumbles: Fraction = 0.0
+
+
+def scene_key(data: UInt32[AnyArray, "2"]) -> Key[Array, ""]:
+    """A scene stores its key as numbers, which mean the same whichever generator JAX is set to."""
+    return jax.random.wrap_key_data(data, impl="threefry2x32")
 
 
 def jitter(config: NoiseConfig, key: Key[Array, ""], motion_m: Float[Array, ""]) -> Float[Array, "6"]:

@@ -23,6 +23,7 @@ from mbjax.sim.robots.robot import Robot
 from mbjax.sim.scenes.layout import Layout
 from mbjax.sim.scenes.scene import TARGET, Configuration
 from mbjax.sim.tasks.expert import Course, Expert, ExpertConfig, Progress
+from mbjax.sim.tasks.noise import scene_key
 from mbjax.sim.tasks.situation import assess
 from mbjax.sim.tasks.skills import Attempt, Route, box_points
 from mbjax.sim.tasks.task import Task
@@ -85,7 +86,7 @@ class Planner:
     def _plan_world(self, request: Request) -> tuple[Course, Bool[Array, ""]]:
         robot, layout, count = self.robot, request.layout, self.config.grasps_planned
         turn, other_arm = jnp.divmod(request.round, len(robot.arms))
-        key = jax.random.wrap_key_data(layout.setup.key, impl="threefry2x32")
+        key = scene_key(layout.setup.key)
         key = jax.random.fold_in(jax.random.fold_in(key, request.retries + 2), request.round)
         now = assess(robot, self.task, layout, request.configuration, other_arm, key)
         target, failed = take(now.props, TARGET), to_se3(request.failed_grasp)
