@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import math
 import typing
 from collections.abc import Callable
@@ -26,6 +27,7 @@ from mbjax.models.lora import is_adapter
 from mbjax.models.policy import Policy, added_means
 
 Decay = Annotated[float, pydantic.Field(ge=0, lt=1)]
+ADAM_RMS = 0.2  # Of a typical update. Muon's are scaled to it, so that one rate serves both.
 
 
 @record
@@ -44,6 +46,23 @@ class OptimizerConfig:
     clip_norm: Positive = 1.0
     ema: Decay | None = None  # The decay of a moving average of the weights, which is then the run's policy.
     microbatches: Count = 1  # A batch goes through the model in so many parts, whose gradients add up.
+    muon: bool = False  # Orthogonalizes the updates of the kernels, and leaves the other weights to Adam.
+
+    def transformation(self) -> optax.GradientTransformation:
+        """Each group's rate is applied after it."""
+        if self.muon:
+            rule = optax.contrib.muon(
+                1.0,
+                eps=self.epsilon,
+                weight_decay=self.weight_decay,
+                adam_b1=self.betas[0],
+                adam_b2=self.betas[1],
+                muon_weight_dimension_numbers=_kernel_axes,
+                consistent_rms=ADAM_RMS,
+            )
+        else:
+            rule = optax.adamw(lambda _: 1.0, *self.betas, eps=self.epsilon, weight_decay=self.weight_decay)
+        return optax.chain(optax.clip_by_global_norm(self.clip_norm), rule)
 
     def rate(self, group: Group, number: int, steps: int) -> float:
         peak = self.group_rates.get(group, self.learning_rate)
@@ -94,22 +113,12 @@ class Trainer:
     ) -> None:
         self.policy, self.config, self.steps, self.seed = policy, config, steps, seed
         self.mesh, self.augmentation = mesh, augmentation
-        self.optimizer = optax.chain(  # Each group's rate is applied after these.
-            optax.clip_by_global_norm(config.clip_norm),
-            optax.adamw(lambda _: 1.0, *config.betas, eps=config.epsilon, weight_decay=config.weight_decay),
-        )
-        weights = policy.weight_layout(mesh)
+        self.optimizer, weights = config.transformation(), policy.weight_layout(mesh)
         still = {*config.frozen, *(policy.config.lora.groups if policy.config.lora else ())}
         self.frozen = {name for name in by_name(weights) if group_of(name) in still and not is_adapter(name)}
         if not (trained := self.trained_part(weights)):
             raise InputError("OptimizerConfig.frozen leaves nothing to train.")
-        moments = optax.tree_map_params(
-            self.optimizer,
-            lambda _, weight: weight,
-            jax.eval_shape(self.optimizer.init, trained),
-            trained,
-            transform_non_params=lambda leaf: leaf.update(sharding=weight_sharding(mesh, leaf.shape)),
-        )
+        moments = _laid_out_like(trained, jax.eval_shape(self.optimizer.init, trained), mesh)
         self.layout = TrainState(weights, moments, trained if config.ema else None)
         shardings = jax.tree.map(lambda leaf: leaf.sharding, self.layout)
         self.start = jax.jit(self._start, out_shardings=shardings, donate_argnames="loaded")
@@ -190,6 +199,29 @@ class Trainer:
             for frames, slot, key in zip(batch.inputs.images, self.policy.slots, keys, strict=True)
         )
         return batch._replace(inputs=batch.inputs._replace(images=images))
+
+
+def _kernel_axes(weights: Weights) -> Weights:
+    """Those that each kernel reads and writes. Any before them are of stacked layers."""
+
+    def axes(path: jax.tree_util.KeyPath, weight: Array) -> optax.contrib.MuonDimensionNumbers | None:
+        name = jax.tree_util.keystr(path, simple=True, separator=".")
+        reads = (-4, -3, -2) if ".convolutions." in name else -2
+        return optax.contrib.MuonDimensionNumbers(reads, -1) if name.endswith(".kernel") else None
+
+    return jax.tree.map_with_path(axes, weights)
+
+
+def _laid_out_like(weights: Weights, state: Any, mesh: AnyMesh) -> Any:
+    """An optimizer's state, in which each moment is sharded as its weight is."""
+    named = by_name(weights)
+
+    def layout(path: jax.tree_util.KeyPath, leaf: jax.ShapeDtypeStruct) -> jax.ShapeDtypeStruct:
+        keys = itertools.takewhile(lambda key: isinstance(key, jax.tree_util.DictKey), reversed(path))
+        name = jax.tree_util.keystr(tuple(keys)[::-1], simple=True, separator=".")
+        return named[name] if name in named else leaf.update(sharding=weight_sharding(mesh, leaf.shape))
+
+    return jax.tree.map_with_path(layout, state)
 
 
 def _by_source(losses: Losses, part: Batch, whole: Batch) -> Float[Array, "2 source"] | None:

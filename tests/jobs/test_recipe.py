@@ -232,3 +232,16 @@ def test_the_schedule_is_optaxs():
     expected = optax.warmup_cosine_decay_schedule(0.5 / 11, 0.5, 10, 40, 0.05)(np.arange(40))
     config = OptimizerConfig(learning_rate=0.5, warmup_steps=10)
     np.testing.assert_allclose([config.rate("expert", number, 40) for number in range(40)], expected, rtol=1e-5)
+
+
+def test_muon_evens_out_the_singular_values_of_each_layers_kernel():
+    rng, rule = np.random.default_rng(0), OptimizerConfig(muon=True, epsilon=1e-9).transformation()
+    shapes = {"up.kernel": (2, 4, 8), "pointer.convolutions.kernel": (2, 3, 3, 2, 4), "words": (4, 8)}
+    scales = {name: np.geomspace(1, 10, shape[-1]) for name, shape in shapes.items()}
+    gradients = nested({name: np.float32(rng.normal(size=shape) * scales[name]) for name, shape in shapes.items()})
+    updates = by_name(jax.jit(lambda own: rule.update(own, rule.init(own), own)[0])(gradients))
+    np.testing.assert_array_equal(np.sign(updates.pop("words")), -np.sign(gradients["words"]))
+    for update in updates.values():
+        matrices = np.reshape(update, (2, -1, update.shape[-1]))
+        singular = np.linalg.svd(matrices, compute_uv=False) / (0.2 * max(matrices.shape[1:]) ** 0.5)
+        assert 0.65 < singular.min() < singular.max() < 1.25  # Five rounds of Newton and Schulz get no closer.
