@@ -15,6 +15,7 @@ training=(--gin "ValidationConfig.share = $held_out") # So no stage sees the kit
 case $size in
     tiny)
         preset=${3:-kitchen/anubis/mug_to_sink_small}
+        export MALLOC_ARENA_MAX=1 # Otherwise glibc maps a train step's scratch space anew each time.
         : "${EPISODES:=800}" "${ROLLOUTS:=48}" "${ATTEMPTS:=128}"
         # Its own chore is for the right hand, and a third camera would slow training by a third.
         [[ -n ${3:-} ]] || training+=(--gin "SamplingConfig.cameras = {'front': ['front'], 'wrist_right': ['wrist_right']}")

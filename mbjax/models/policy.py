@@ -45,6 +45,8 @@ class Policy(BasePolicy):
             Normalizer.fit, grippers_by_limits=config.grippers_by_limits, min_scale=config.min_scale
         )
         self.states = fit(spec.statistics.state, config.state_scaling, spec.embodiment.state)
+        unfelt = [item.meaning in config.unfelt for item in spec.embodiment.state]
+        self.states = self.states._replace(scale=np.where(unfelt, np.float32(np.inf), self.states.scale))
         self.actions = fit(spec.statistics.action, config.action_scaling, spec.embodiment.action)
         self._words = max(config.model.vocabulary or 0, FIRST_WORD + len(spec.vocabulary))
         self.prompter = Prompter(config, tokenizer or WordTokenizer(spec.vocabulary), self.states, self._words)

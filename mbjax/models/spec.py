@@ -8,7 +8,7 @@ import pydantic
 
 from mbjax.core.actions import ActionMode
 from mbjax.core.config import Count, Positive, record
-from mbjax.core.embodiment import Embodiment
+from mbjax.core.embodiment import Embodiment, Meaning
 from mbjax.core.sight import SightConfig
 from mbjax.core.statistics import Statistics
 from mbjax.models.fast import Fast
@@ -48,6 +48,7 @@ class PolicyConfig:
     action_scaling: Scaling = "quantile"
     scale_per_step: bool = False  # Each row of a chunk gets a scale of its own.
     grippers_by_limits: bool = False  # Open is -1 and closed is 1, whatever the statistics say.
+    unfelt: tuple[Meaning, ...] = ()  # The state's values with these meanings are hidden from the network.
     min_scale: Positive = MIN_SCALE  # As a share of a value's limits.
 
     def __post_init__(self) -> None:

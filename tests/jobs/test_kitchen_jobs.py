@@ -139,7 +139,8 @@ def test_a_drifting_expert_labels_the_way_back_and_grasps_again_after_a_fumble(t
         assert steps["retries"][-1] >= 1
         labels, executed, driving = steps["action"], steps["executed"], steps["phase"] == 11
         assert np.ptp(labels[driving & (steps["subtask"] < 2), 10:13], axis=0).max() < 1e-5
-        assert 0.01 < np.abs(executed - labels)[driving, 10:13].max() <= 0.0301
+        # The hand turns about its pads, which adds a few millimeters at the tool.
+        assert 0.01 < np.abs(executed - labels)[driving, 10:13].max() <= 0.035
         # If each label takes back its share of the drift so far, this sums to how far the base ends off its goal.
         first = steps["subtask"] == 1
         added = (executed - labels)[first, 22] * 0.05

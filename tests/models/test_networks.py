@@ -120,3 +120,9 @@ def test_padding_keeps_a_pictures_shape_between_black_bars():
 def test_pi0_scales_grippers_by_their_limits():
     policy = blank_policy(dataclasses.replace(mbjax.train_config("pi0/tiny").policy, grippers_by_limits=True))
     np.testing.assert_allclose(policy.states.normalize(np.array([[0.0] * 8, [255.0] * 8]))[:, 7], [-1, 1])
+
+
+def test_what_a_policy_does_not_feel_never_reaches_its_network():
+    policy = blank_policy(mbjax.train_config("pi0/tiny", "PolicyConfig.unfelt = ('gripper',)").policy)
+    low, high = policy.states.normalize(np.array([[0.0] * 8, [9.0] * 8]))
+    assert (low != high).tolist() == [True] * 7 + [False]

@@ -1,4 +1,5 @@
 import collections
+import dataclasses
 import itertools
 
 import numpy as np
@@ -107,6 +108,11 @@ def test_the_first_turn_of_a_search_is_the_same_wherever_the_target_is(simulator
         np.testing.assert_allclose(left, right, atol=1e-9)
         directions.add(np.sign(left[-1, 2] - left[0, 2]))
     assert directions == {-1, 1}
+
+    kitchen = simulator.config.kitchen
+    chore = Chore(dataclasses.replace(kitchen, pace=dataclasses.replace(kitchen.pace, search="left")))
+    for layout in (take(layouts, world) for world in range(6)):
+        assert np.diff(first_second(layout, -1.8)[:, 2]).min() > -1e-9
 
 
 @pytest.mark.slow

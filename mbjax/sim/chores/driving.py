@@ -22,7 +22,8 @@ FORWARD = turn((0, 1, 0), np.pi / 2)  # A level hand with its camera on top.
 def search(actor: Actor, call: Call) -> Motions:
     """Turns on the spot until it faces the target, and drives up until that is large enough to see."""
     # Drawn before anything is known of the target, so that the first turn gives nothing away.
-    direction, off_rad = actor.rng.choice((-1, 1)), actor.rng.uniform(-WANDER_RAD, WANDER_RAD, 2)
+    either, off_rad = actor.rng.choice((-1, 1)), actor.rng.uniform(-WANDER_RAD, WANDER_RAD, 2)
+    direction = {"either": either, "left": 1, "right": -1}[actor.pace.search]
     role, point = actor.roles[call.target], sight_point(actor, call.target)
     if not _sees(actor, call.target, actor.base[None], anyhow=True)[0]:
         if (way := actor.ways.to_turn()) is None:

@@ -49,6 +49,7 @@ class PaceConfig:
     turn_rad_s: Annotated[float, pydantic.Field(ge=0.05, le=1.5)] = 0.463
     tool_m_s: Speed = 0.25
     careful_m_s: Speed = 0.1
+    search: Literal["either", "left", "right"] = "either"  # The way that a search turns.
 
 
 @record
