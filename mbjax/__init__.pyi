@@ -6,9 +6,9 @@ from .cli.fitted_configs import sysid_config as sysid_config
 from .cli.presets import data_config as data_config
 from .cli.presets import quickstart_config as quickstart_config
 from .cli.presets import train_config as train_config
+from .cli.presets import vqa_config as vqa_config
 from .cli.scene_files import edit_scene as edit_scene
 from .cli.sweep_files import sweep_config as sweep_config
-from .cli.vqa import vqa_config as vqa_config
 from .core.episode import Observation as Observation
 from .core.errors import InputError as InputError
 from .core.hosts import join_hosts as join_hosts

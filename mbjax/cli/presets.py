@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from mbjax.jobs.generate import DataConfig
     from mbjax.jobs.quickstart import QuickstartConfig
     from mbjax.jobs.train_config import TrainConfig
+    from mbjax.jobs.vqa import VqaConfig
 
 
 def data_config(name: str, *overrides: str) -> "DataConfig":
@@ -29,3 +30,10 @@ def quickstart_config(*overrides: str) -> "QuickstartConfig":
     from mbjax.jobs.quickstart import QuickstartConfig
 
     return build_config(QuickstartConfig, ["quickstart", "molmobot/tiny"], ("data", "models"), overrides)
+
+
+def vqa_config(*overrides: str, file: str = "vqa") -> "VqaConfig":
+    """Each override is a line of gin, such as `VqaConfig.frames_per_subtask = 8`."""
+    from mbjax.jobs.vqa import VqaConfig
+
+    return build_config(VqaConfig, [file], ("parts",), overrides)

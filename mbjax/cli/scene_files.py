@@ -3,7 +3,7 @@
 import functools
 import importlib.util
 import re
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import pydantic
 from etils import epath
@@ -14,9 +14,6 @@ from mbjax.core.config import checked, to_plain
 from mbjax.core.errors import InputError
 from mbjax.core.folders import local_path, write_whole
 from mbjax.sim.simulator import SimConfig
-
-if TYPE_CHECKING:
-    pass
 
 START = "kitchen/anubis/mug_to_sink"
 OPENING, CLOSING = "# mbjax scene rewrites from here", "# to here. Put other settings above."

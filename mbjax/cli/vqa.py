@@ -1,21 +1,8 @@
 """`mbjax vqa`"""
 
-from typing import TYPE_CHECKING
-
 import mbjax
-from mbjax.cli.builder import build_config
 from mbjax.cli.console import AsJson, Overrides, run_job
 from mbjax.cli.image_size import parse_size
-
-if TYPE_CHECKING:
-    from mbjax.jobs.vqa import VqaConfig
-
-
-def vqa_config(*overrides: str, file: str = "vqa") -> "VqaConfig":
-    """Each override is a line of gin, such as `VqaConfig.frames_per_subtask = 8`."""
-    from mbjax.jobs.vqa import VqaConfig
-
-    return build_config(VqaConfig, [file], ("parts",), overrides)
 
 
 def run(
@@ -39,5 +26,5 @@ def run(
         config: A .gin file, or the settings.json of another question set.
     """
     size = [f"VqaConfig.image_size = {parse_size(image_size)}"] if image_size is not None else []
-    settings = vqa_config(*gin, *size, file=config)
+    settings = mbjax.vqa_config(*gin, *size, file=config)
     run_job(lambda progress: mbjax.vqa(dataset, out, settings, seed=seed, progress=progress), as_json)

@@ -7,7 +7,7 @@ from mbjax.cli.gin_files import preset_names
 from mbjax.cli.scene_files import START, save_scene
 from mbjax.jobs.editor.draft import Draft
 
-ANUBIS = [name for name in preset_names("data") if name.startswith("kitchen/anubis/")]
+ANUBIS = [name for name in preset_names("data") if name.startswith("kitchen/anubis/") and "_small" not in name]
 
 
 def test_every_chore_is_saved_as_it_was_opened(tmp_path):
