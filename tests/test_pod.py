@@ -14,7 +14,7 @@ import collections, json, jax
 from mbjax.core.arrays import tree_digest
 from mbjax.core.config import to_plain
 from mbjax.core.progress import silent
-from mbjax.jobs import drivers, evaluate
+from mbjax.jobs import drivers, evaluate, simulators
 from mbjax.sim import filming, rollout
 
 work, run, film = collections.defaultdict(set), rollout.Rollout.run, filming.Filmer.film
@@ -31,7 +31,7 @@ def watched_film(self, takes, develop):
 rollout.Rollout.run, filming.Filmer.film = watched_run, watched_film
 config = mbjax.data_config(sys.argv[1])
 mbjax.generate(config, sys.argv[2], 35)
-simulator = evaluate.new_simulator(config.sim)
+simulator = simulators.new_simulator(config.sim)
 found = evaluate.run_evaluation(simulator, drivers.expert, 35, 0, False, silent, "")
 examples = tree_digest([steps for _, _, steps in found.examples])
 print(json.dumps([{name: len(ids) for name, ids in work.items()}, list(map(to_plain, found.results)), examples]))
