@@ -71,9 +71,9 @@ def pick_order(
 
 def part_shares(config: SamplingConfig, parts: Sequence[Part]) -> Float[np.ndarray, " part"] | None:
     """None if the config gives no data set a weight of its own."""
-    rolled = np.array([part.dataset.is_rollouts for part in parts])
     if config.mixture is not None:
         return _by_episode(config.mixture, parts)
+    rolled = np.array([part.dataset.is_rollouts for part in parts])
     if config.rollout_share is None or len(set(rolled)) == 1:
         return None
     shares = _by_episode(None, parts)

@@ -30,11 +30,8 @@ class Prompter:
     """A picture that was not seen is left out of the sequence, as in the paper. Only the padding grows."""
 
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer, states: Normalizer, words: int) -> None:
-        self.states, self.speller = (
-            states,
-            Speller(tokenizer, words) if isinstance(config.model, SimVlaConfig) else None,
-        )
-        self._words = words
+        self.states, self._words = states, words
+        self.speller = Speller(tokenizer, words) if isinstance(config.model, SimVlaConfig) else None
         self.config, self.tokenizer, self._family = config, tokenizer, FAMILIES[config.model.family]
         self._inline = not isinstance(config.model, SpocConfig)  # SPOC's text encoder reads nothing but the text.
         spells_points = self._inline and not isinstance(tokenizer, WordTokenizer)

@@ -61,7 +61,7 @@ class Actor:
         owners = np.repeat(np.arange(len(parts)) + NOTHING, [len(part.shape) for part in parts])
         self.around = Surroundings(colliders.join(parts), owners)
         self.posture = self.posture._replace(joints=np.append(np.zeros(3), now.joints[3:]))
-        if len(set(self.holding.values())) < len(self.holding):  # Arms that squeeze stand short of their targets.
+        if self.squeezing:  # Such arms stand short of their targets.
             squeezing = Move(Phase.CLOSE, tools=dict(enumerate(self.posture.tools[:, None])))
             self.posture = self.posture._replace(joints=self.body.reach(self.posture, [squeezing], 1)[0][0, 0, -1])
         self.carried, self.loads = set().union(*map(self.contents, self.holding.values())), self._loads()
@@ -75,6 +75,11 @@ class Actor:
     @property
     def base(self) -> Base:
         return self.posture.base
+
+    @property
+    def squeezing(self) -> bool:
+        """Whether both arms hold one thing."""
+        return len(set(self.holding.values())) < len(self.holding)
 
     def pose(self, role: int) -> Pose:
         """Of an object, a door or a drawer."""

@@ -49,8 +49,7 @@ def drifted(config: NoiseConfig, actor: Actor, motion: Motion, rng: np.random.Ge
         kept = np.exp(-actor.robot.period_s / RETURN_S)
         labels = motion._replace(base=motion.base + np.stack([offsets[:-1], kept * offsets[:-1]], axis=1))
         rows = Rows(labels, motion.base + np.stack([offsets[:-1], offsets[1:]], axis=1), motion.tools)
-    squeezing = len(set(actor.holding.values())) < len(actor.holding)
-    if (config.drift_m or config.drift_rad) and not squeezing:
+    if (config.drift_m or config.drift_rad) and not actor.squeezing:
         rows = rows._replace(tools=_wandering(config, motion, rng))
     if rng.random() < config.fumbles and _first_grasp(actor, motion):
         short_m = rng.uniform(*FUMBLE_M) * np.minimum(np.cumsum(motion.phase == Phase.GRASP) / FUMBLE_TICKS, 1)
